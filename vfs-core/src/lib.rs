@@ -1,0 +1,1 @@
+//! One set of agent file tools over a versioned store and a sandbox.

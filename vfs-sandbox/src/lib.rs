@@ -1,0 +1,1 @@
+//! Local (bubblewrap) and remote sandboxes for vfs-core.

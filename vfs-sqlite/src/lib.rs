@@ -1,0 +1,1 @@
+//! The embedded SQLite store for vfs-core.
