@@ -1,0 +1,4 @@
+//! The suites that every backend must pass.
+
+pub mod sandbox;
+pub mod store;
