@@ -94,6 +94,9 @@ pub struct Snapshot {
     pub files: Arc<[SnapshotFile]>,
     /// Where to get the bytes that the sandbox does not have yet.
     pub source: Arc<dyn SnapshotSource>,
+    /// The files are one user's own. A sandbox that cannot hide a cache from its commands keeps
+    /// none of these, and fetches them again for each command.
+    pub private: bool,
 }
 
 /// One file of a [`Snapshot`].
