@@ -1,0 +1,1 @@
+//! The `bash-guard` program, as its users run it.
