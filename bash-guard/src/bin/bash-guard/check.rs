@@ -68,7 +68,9 @@ struct Checked {
 
 /// `None` if the file is of no kind that holds shell text.
 fn check_file(file: &Candidate) -> Result<Option<Checked>> {
-    let Some((text, sources)) = sources::read(&file.canonical)? else { return Ok(None) };
+    let Some((text, sources)) = sources::read(&file.canonical, file.named)? else {
+        return Ok(None);
+    };
     let policy = &file.project.policy;
     let (mut judged, mut warnings) = (Vec::new(), Vec::new());
     for source in sources {

@@ -30,6 +30,7 @@ pub(crate) fn read_first_line(path: &Path) -> Result<String> {
 pub(crate) fn parse_request(bytes: &[u8]) -> Result<Map<String, Value>> {
     let limit = REQUEST_BYTES >> 20;
     ensure!(bytes.len() as u64 <= REQUEST_BYTES, "larger than the limit of {limit} MiB");
+    ensure!(!bytes.trim_ascii().is_empty(), "empty, where a JSON object was expected");
     serde_json::from_str(&decode(bytes)).context("not a JSON object")
 }
 

@@ -22,7 +22,10 @@ pub(crate) fn run(policy: &Policy) -> Result<Status> {
                 serde_json::to_writer(&mut answer, &report)?;
             }
             Err(error) => {
-                status = Status::Error;
+                // A blank line gets its answer like any other, but leaves no command unchecked.
+                if !line.trim_ascii().is_empty() {
+                    status = Status::Error;
+                }
                 let error = format!("{error:#}");
                 let refusal = json!({"verdict": Verdict::Unknown, "findings": [], "error": error});
                 serde_json::to_writer(&mut answer, &refusal)?;

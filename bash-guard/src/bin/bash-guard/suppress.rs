@@ -68,21 +68,25 @@ fn shell_comments(text: &str) -> Vec<(&str, Range<usize>)> {
         return Vec::new();
     };
     let (mut found, mut waiting) = (Vec::new(), Vec::new());
+    // A backslash at the end of a comment joins no lines, so nothing before this point matters.
+    let mut last_comment_end = 0;
     for node in syntax::nodes(&tree) {
         let Range { start, end } = node.byte_range();
-        let (Some(before), Some(own)) = (text.get(..start), text.get(start..end)) else { continue };
-        if node.kind() != "comment" {
-            if !waiting.is_empty() && !own.trim().is_empty() {
-                let line_end = text[end..].find('\n').map_or(text.len(), |length| end + length);
-                let end = if own.ends_with('\n') { end } else { line_end };
-                found.extend(waiting.drain(..).map(|comment| (comment, start..end)));
+        let Some(own) = text.get(start..end) else { continue };
+        if node.kind() == "comment" {
+            let before = text.get(last_comment_end..start).unwrap_or_default();
+            if own.contains(MARKER) && starts_a_word(before) {
+                let code = continued_line(before);
+                match code.trim().is_empty() {
+                    true => waiting.push(own),
+                    false => found.push((own, start - code.len()..end)),
+                }
             }
-        } else if own.contains(MARKER) && starts_a_word(before) {
-            let line = continued_line_start(before);
-            match before[line..].trim().is_empty() {
-                true => waiting.push(own),
-                false => found.push((own, line..end)),
-            }
+            last_comment_end = end;
+        } else if !waiting.is_empty() && !own.trim().is_empty() {
+            let line_end = text[end..].find('\n').map_or(text.len(), |length| end + length);
+            let end = if own.ends_with('\n') { end } else { line_end };
+            found.extend(waiting.drain(..).map(|comment| (comment, start..end)));
         }
     }
     found
@@ -94,8 +98,8 @@ fn starts_a_word(before: &str) -> bool {
     last.is_none_or(|last| " \t\n;&|()".contains(last))
 }
 
-/// Where the last line of `text` starts, counting lines joined by a backslash as one.
-fn continued_line_start(text: &str) -> usize {
+/// The last line of `text`, counting lines joined by a backslash as one.
+fn continued_line(text: &str) -> &str {
     let mut breaks = text.rmatch_indices('\n').map(|(at, _)| at);
-    breaks.find(|&at| !text[..at].ends_with('\\')).map_or(0, |at| at + 1)
+    breaks.find(|&at| !text[..at].ends_with('\\')).map_or(text, |at| &text[at + 1..])
 }

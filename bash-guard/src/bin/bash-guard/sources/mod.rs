@@ -18,7 +18,8 @@ use crate::input;
 const SHELLS: [&str; 6] = ["ash", "bash", "dash", "ksh", "sh", "zsh"];
 
 /// A file's text and the shell sources in it, or `None` for a file of another kind.
-pub(crate) fn read(path: &Path) -> Result<Option<(String, Vec<Source>)>> {
+/// `named` says that the user asked for this very file.
+pub(crate) fn read(path: &Path, named: bool) -> Result<Option<(String, Vec<Source>)>> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let text;
     let sources = match extension.as_str() {
@@ -26,14 +27,14 @@ pub(crate) fn read(path: &Path) -> Result<Option<(String, Vec<Source>)>> {
             text = input::read_text(path)?;
             Some(markdown::sources(&text))
         }
-        "yml" | "yaml" if workflow::is_workflow_path(path) => {
+        "yml" | "yaml" if named || workflow::is_workflow_path(path) => {
             text = input::read_text(path)?;
-            Some(workflow::sources(&text)?.unwrap_or_default())
+            workflow::sources(&text)?
         }
         // Elsewhere, YAML that cannot be read is some other tool's, such as a template.
         "yml" | "yaml" => {
             text = input::read_text(path).unwrap_or_default();
-            text.contains("steps").then(|| workflow::sources(&text).ok()).flatten().flatten()
+            if text.contains("steps") { workflow::sources(&text).unwrap_or(None) } else { None }
         }
         _ if SHELLS.contains(&extension.as_str()) || has_shell_shebang(path)? => {
             text = input::read_text(path)?;
