@@ -1,0 +1,147 @@
+use crate::sandbox::SandboxError;
+use crate::store::{CallState, StoreError};
+use crate::{PathError, VPath};
+
+/// Why a call did not succeed. The text is written for the model, and names its next move.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum Error {
+    /// The harness gave a bad principal, mount, rule or tool.
+    #[error("{0}")]
+    Config(String),
+    /// The arguments make no sense. The text says how to mend them.
+    #[error("{0}")]
+    Input(String),
+    #[error("There is no tool called {0:?}. Use one of the tools that you were given.")]
+    UnknownTool(String),
+    #[error("That is not a usable path: {0}. Give an absolute path.")]
+    Path(#[from] PathError),
+    #[error("{what} is past the limit of {limit} {unit}. {advice}")]
+    Limit { what: String, limit: u64, unit: &'static str, advice: &'static str },
+
+    #[error("{0} does not exist. List its folder to see what does.")]
+    NotFound(VPath),
+    #[error("{0} is a directory, not a file. List it, or name a file in it.")]
+    IsDirectory(VPath),
+    #[error("{0} is a file, so nothing can be below it. Choose another path, or move that file.")]
+    NotDirectory(VPath),
+    #[error("{0} already exists. Choose another path, or delete it first.")]
+    Exists(VPath),
+    #[error("{path} has no content at that version: {why}. Read another version, or the newest.")]
+    NoVersion { path: VPath, why: &'static str },
+    #[error("{path} is not under a mount, and there is no sandbox. Use a path under {mounts}.")]
+    NoSandbox { path: VPath, mounts: String },
+    #[error("{0} is private to a user, and this session has none. Use a shared folder.")]
+    NoUser(VPath),
+    #[error("{0} is read-only. Write your change to another folder.")]
+    ReadOnly(VPath),
+    #[error("{path} cannot be deleted or moved: {mount} is a mount. Name the files inside it.")]
+    HoldsMount { path: VPath, mount: VPath },
+    #[error("File has not been read yet. Read {0} before you replace it, or edit it in place.")]
+    Unread(VPath),
+    #[error("File has been modified since you read it. Read {0} again before you replace it.")]
+    Stale(VPath),
+    #[error("{path} was not changed. {source}")]
+    Edit { path: VPath, source: EditError },
+    #[error("The area of {0} is full. Tell the user: an operator can prune its history.")]
+    Quota(VPath),
+    /// The condition that harness code put on a write does not hold.
+    #[error("{0} is not at the expected version. Read it again.")]
+    Conflict(VPath),
+
+    #[error("The command was not run: it would {verb} {path}, which {why}. {advice}")]
+    Flagged { path: String, verb: &'static str, why: &'static str, advice: String },
+    #[error("Denied by {rule}: {why}. Do not try another way; tell the user if you need this.")]
+    Denied { rule: String, why: String },
+    #[error(
+        "Nothing was done yet: {rule} needs a person's approval. Request {id} is pending. \
+         Tell the user, and once it is approved make exactly the same call again."
+    )]
+    Pending { id: String, rule: String },
+    #[error(
+        "{by} refused request {id}{}. Do not repeat the call; change your approach or ask the user.",
+        reason.as_ref().map(|reason| format!(", saying {reason:?}")).unwrap_or_default()
+    )]
+    Rejected { id: String, by: String, reason: Option<String> },
+
+    #[error(
+        "The call id {0:?} was used before with other arguments. Make this call with a new id."
+    )]
+    IdReused(String),
+    #[error("This call was already made and was not run again. Its output is no longer kept.")]
+    OutputExpired(CallState),
+    /// The call was attempted and failed, perhaps halfway. The text says what was done.
+    #[error("{0}")]
+    Failed(String),
+    #[error(
+        "Outcome unknown: {0}. The call may or may not have taken effect, and was not run again. \
+         Check the current state before you try anew."
+    )]
+    Unknown(String),
+
+    #[error("Nothing was done, because {0}. Try again shortly; if it persists, tell the user.")]
+    Store(#[from] StoreError),
+    #[error("{path}: {source}")]
+    Sandbox { path: VPath, source: SandboxError },
+}
+
+impl Error {
+    /// How far the call got. After `Refused` and `Pending` its id can be used again.
+    pub fn state(&self) -> CallState {
+        match self {
+            Self::Pending { .. } => CallState::Pending,
+            Self::Failed(_) => CallState::Failed,
+            Self::Unknown(_) => CallState::Unknown,
+            Self::OutputExpired(state) => *state,
+            _ => CallState::Refused,
+        }
+    }
+
+    /// Says what the sandbox said of `path` in the words that the store's files get too.
+    pub(crate) fn in_sandbox(path: &VPath, source: SandboxError) -> Self {
+        match source {
+            SandboxError::NotFound => Self::NotFound(path.clone()),
+            SandboxError::IsDirectory => Self::IsDirectory(path.clone()),
+            SandboxError::NotDirectory(file) => Self::NotDirectory(file),
+            source => Self::Sandbox { path: path.clone(), source },
+        }
+    }
+
+    pub(crate) fn too_large(what: impl ToString, limit: usize, advice: &'static str) -> Self {
+        Self::Limit { what: what.to_string(), limit: limit as u64, unit: "bytes", advice }
+    }
+}
+
+/// Why a change to a file's text does not apply.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's message says what it means")]
+pub enum EditError {
+    #[error(
+        "The text to replace is empty. Give text that is in the file, or write the file whole."
+    )]
+    Empty,
+    #[error("The old and the new text are the same. Give a new text that differs.")]
+    Same,
+    /// `hint` says why, and shows the nearest text.
+    #[error("String to replace not found in file. {hint}")]
+    NotFound { hint: String },
+    /// `lines` are those of the first few matches.
+    #[error(
+        "Found {count} matches of the string to replace, but replace_all is false (lines {lines:?}). \
+         Add surrounding text to pick one, or replace them all."
+    )]
+    Ambiguous { count: usize, lines: Vec<usize> },
+    #[error("There is no line {line} to insert after. Give a line from 0 to {lines}.")]
+    NoSuchLine { line: usize, lines: usize },
+    /// `hint` shows the nearest text.
+    #[error("Failed to find expected lines:\n{expected}\n{hint}")]
+    HunkNotFound { expected: String, hint: String },
+    #[error("Failed to find context {0:?}. Read the file and copy a line from it.")]
+    AnchorNotFound(String),
+    #[error("It is {0}, which cannot be edited as text. Write the file whole.")]
+    NotText(&'static str),
+    #[error("The result would be past the limit of {0} bytes. Make a smaller change.")]
+    TooLarge(usize),
+}
