@@ -138,6 +138,10 @@ pub enum EditError {
     /// `hint` shows the nearest text.
     #[error("Failed to find expected lines:\n{expected}\n{hint}")]
     HunkNotFound { expected: String, hint: String },
+    #[error("A hunk fits at line {} and at line {}. Add an anchor or context to pick one.", lines[0], lines[1])]
+    HunkAmbiguous { lines: [usize; 2] },
+    #[error("The patch has too many hunks for a file of this size. Send it in several parts.")]
+    TooManyHunks,
     #[error("Failed to find context {0:?}. Read the file and copy a line from it.")]
     AnchorNotFound(String),
     #[error("It is {0}, which cannot be edited as text. Write the file whole.")]

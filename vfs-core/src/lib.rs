@@ -17,6 +17,7 @@ mod principal;
 pub mod sandbox;
 mod session;
 pub mod store;
+mod text;
 mod vfs;
 
 pub use async_trait::async_trait;

@@ -54,6 +54,9 @@ pub struct Page {
     pub text: String,
     /// Where the rest begins, as the `offset` and `column` of another read.
     pub next: Option<(usize, usize)>,
+    /// The lines that are longer than a page, of which `text` has the start and a notice: each as
+    /// the `offset` and `column` of the read that goes on in it.
+    pub cuts: Vec<(usize, usize)>,
     /// How many lines the file has, if that is known without reading further.
     pub total_lines: Option<usize>,
 }
