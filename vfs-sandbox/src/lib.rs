@@ -25,8 +25,9 @@
 
 #[cfg(unix)]
 mod local;
-#[allow(dead_code)]
 mod prelude;
+mod remote;
 
 #[cfg(unix)]
 pub use local::LocalSandbox;
+pub use remote::{Channel, ExecTransport, Limits, RemoteSandbox, Transport};

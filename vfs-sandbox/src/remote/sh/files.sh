@@ -1,0 +1,114 @@
+# shellcheck shell=sh disable=SC2015,SC2154
+# Reads and changes one path. Every path is absolute, so none can be taken for an option.
+
+report_link() {
+    [ -L "$1" ] || return 0
+    say symlink "$1"
+    readlink "$1"
+    exit 0
+}
+
+# Whether something is at the path. A link among its ancestors ends the request.
+locate() {
+    rest=${1#/} ancestor=
+    while [ "$rest" != "${rest#*/}" ]; do
+        ancestor=$ancestor/${rest%%/*} rest=${rest#*/}
+        report_link "$ancestor"
+        [ -e "$ancestor" ] || return 1
+        [ -d "$ancestor" ] || conclude not-directory "$ancestor"
+        [ -x "$ancestor" ] || fail "permission denied: $ancestor"
+    done
+    [ -e "$1" ] || [ -L "$1" ]
+}
+
+need_regular() {
+    report_link "$1"
+    [ ! -d "$1" ] || conclude is-directory
+    [ -f "$1" ] || fail "it is not a regular file"
+    [ -r "$1" ] || fail "permission denied"
+}
+
+need_digest() { [ "$(sha256sum <"$1")" = "$2  -" ] || conclude changed; }
+
+# print_range FILE START LENGTH
+print_range() {
+    dd if="$1" bs=1048576 iflag=skip_bytes,count_bytes,fullblock skip="$2" count="$3" status=none
+}
+
+# read_file PATH START LENGTH DIGEST_UP_TO SMALL
+# A file that is small, or is wanted whole, is sent whole and the harness does the rest.
+read_file() {
+    locate "$1" || conclude not-found
+    need_regular "$1"
+    exec 4<"$1"
+    source=/proc/self/fd/4
+    facts=$(stat -Lc '%s %a' "$source") || exit
+    length=${facts% *} digest=
+    if [ "$length" -le "$5" ] || { [ "$2" = 0 ] && [ "$length" -le "$3" ]; }; then
+        say ok "${facts#* }" whole
+        print_range "$source" 0 $((length + $5))
+        return
+    fi
+    if [ "$length" -le "$4" ]; then
+        use_scratch
+        print_range "$source" 0 "$length" >"$input" || exit
+        source=$input length=$(stat -c %s "$input") digest=$(sha256sum <"$input")
+    fi
+    say ok "${facts#* }" part "$length" "${digest%% *}"
+    [ "$2" -ge "$length" ] || [ "$3" = 0 ] || print_range "$source" "$2" "$3"
+}
+
+# put_file PATH EXPECTED_DIGEST EXECUTABLE
+put_file() {
+    use_scratch
+    if locate "$1"; then
+        need_regular "$1"
+        [ -n "$2" ] || conclude changed
+        [ -w "$1" ] || fail "permission denied: the file is read-only"
+        facts=$(stat -c '%a %u:%g' "$1") || exit
+        mode=$((0${facts% *})) owner=${facts#* }
+    else
+        [ -z "$2" ] || conclude changed
+        mkdir -p "${1%/*}/" || exit
+        mode=$((0666 & ~0$(umask))) owner=
+    fi
+    case $3 in
+    true) mode=$((mode | (mode & 0444) >> 2)) ;;
+    false) mode=$((mode & ~0111)) ;;
+    esac
+    [ "$size" != 0 ] || true >"$input"
+    draft=${1%/*}/.vfs-$request
+    umask 077
+    true 2>/dev/null >"$draft" || fail "the folder is read-only, full, or not the user's to write"
+    cat "$input" >"$draft" || exit
+    [ -z "$owner" ] || chown "$owner" "$draft" 2>/dev/null
+    chmod "$(printf %o "$mode")" "$draft" || exit
+    [ -z "$2" ] || need_digest "$1" "$2"
+    mv -fT "$draft" "$1" && say ok
+}
+
+# remove_path PATH EXPECTED_DIGEST
+remove_path() {
+    locate "$1" || conclude not-found
+    if [ -n "$2" ]; then
+        [ ! -L "$1" ] || conclude changed
+        need_regular "$1"
+        need_digest "$1" "$2"
+    fi
+    rm -rf "$1" && say ok
+}
+
+remove_empty_directories() {
+    locate "$1" || conclude not-found
+    [ -d "$1" ] && [ ! -L "$1" ] || conclude not-directory "$1"
+    find "$1" -depth -type d -exec rmdir {} + 2>/dev/null
+    say ok
+}
+
+# rename_path FROM TO
+rename_path() {
+    locate "$1" || conclude not-found
+    ! locate "$2" || conclude changed
+    case $2 in "$1"/*) fail "a directory cannot be moved into itself" ;; esac
+    mkdir -p "${2%/*}/" && mv -T "$1" "$2" && say ok
+}
