@@ -32,8 +32,8 @@ pub(super) fn fixed(path: &'static str) -> VPath {
 pub(super) enum Source {
     /// A canonical path.
     Host(PathBuf),
-    /// A name in the scratch folder.
-    Scratch(&'static str),
+    /// A folder of its own in the scratch folder.
+    Scratch,
     /// Something that each command has its own of, and file tools cannot see.
     PerCommand,
 }
@@ -71,13 +71,13 @@ pub(super) struct Layout {
 impl Layout {
     pub(super) fn new(settings: &Settings) -> Result<Self, SandboxError> {
         let own = [
-            (VPath::root(), Source::Scratch("root"), Access::Read),
+            (VPath::root(), Source::Scratch, Access::Read),
             (WORKSPACE.clone(), Source::Host(settings.workspace.clone()), Access::Write),
-            (HOME.clone(), Source::Scratch("home"), Access::Write),
-            (fixed("/tmp"), Source::Scratch("tmp"), Access::Write),
-            (fixed(OUTPUT), Source::Scratch("output"), Access::Read),
-            (fixed(PRIVATE_OUTPUT), Source::Scratch("private-output"), Access::ReadByTools),
-            (fixed(VARIABLES), Source::Scratch("variables"), Access::Write),
+            (HOME.clone(), Source::Scratch, Access::Write),
+            (fixed("/tmp"), Source::Scratch, Access::Write),
+            (fixed(OUTPUT), Source::Scratch, Access::Read),
+            (fixed(PRIVATE_OUTPUT), Source::Scratch, Access::ReadByTools),
+            (fixed(VARIABLES), Source::Scratch, Access::Write),
             (fixed(JOB), Source::PerCommand, Access::Read),
             (fixed("/proc"), Source::PerCommand, Access::Read),
             (fixed("/dev"), Source::PerCommand, Access::Read),

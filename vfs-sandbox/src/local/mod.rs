@@ -1,14 +1,14 @@
 //! A sandbox on this machine: file tools confined by directory handles, commands by bubblewrap.
 
 // Without a shell, the settings and the folders that serve it go unused.
-#![allow(dead_code, unused_imports)]
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 mod files;
 mod layout;
 mod mounts;
 mod scratch;
 mod settings;
-#[path = "no_shell.rs"]
+#[cfg_attr(not(target_os = "linux"), path = "no_shell.rs")]
 mod shell;
 mod state;
 mod system;

@@ -11,7 +11,7 @@ use super::layout::{Access, Source};
 /// Refuses a mount that would cover something. Creates nothing.
 pub(super) fn check(files: &Files, prefix: &VPath) -> Result<(), SandboxError> {
     refuse_fixtures(files, prefix)?;
-    if matches!(files.layout.locate(prefix).0.source, Source::Scratch(_)) {
+    if matches!(files.layout.locate(prefix).0.source, Source::Scratch) {
         return Ok(());
     }
     match open(files, prefix, Missing::Fail) {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use parking_lot::Mutex;
+use vfs_core::VPath;
 
 use super::layout::{Layout, Source};
 use super::system;
@@ -44,20 +45,25 @@ impl Scratch {
             .stderr(Stdio::null())
             .spawn()?;
         let scratch = Self { name, path, janitor: Mutex::new(Some((janitor, lease))) };
-        system::furnish(&scratch.path.join("root"), network)?;
+        system::furnish(&scratch.folder(&VPath::root()), network)?;
         for bind in &layout.binds {
-            if let Source::Scratch(name) = bind.source {
-                fs::create_dir_all(scratch.path.join(name))?;
+            if matches!(bind.source, Source::Scratch) {
+                fs::create_dir_all(scratch.folder(&bind.at))?;
             }
             let Some(parent) = bind.at.parent() else { continue };
             let (holder, _) = layout.locate(&parent);
-            if let (Source::Scratch(name), Some(rest)) =
+            if let (Source::Scratch, Some(rest)) =
                 (&holder.source, bind.at.strip_prefix(&holder.at))
             {
-                fs::create_dir_all(scratch.path.join(name).join(rest))?;
+                fs::create_dir_all(scratch.folder(&holder.at).join(rest))?;
             }
         }
         Ok(scratch)
+    }
+
+    /// The host folder that shows at the path of one of the layout's scratch binds.
+    pub(super) fn folder(&self, at: &VPath) -> PathBuf {
+        self.path.join(at.file_name().unwrap_or("root"))
     }
 
     /// A descriptor that keeps the folder in being while it is open.

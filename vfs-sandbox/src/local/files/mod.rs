@@ -100,9 +100,7 @@ impl<'a> Files<'a> {
     fn open_bind(&self, bind: &Bind) -> Result<OwnedFd, SandboxError> {
         let opened = match &bind.source {
             Source::Host(folder) => open_directory(CWD, folder),
-            Source::Scratch(name) => {
-                open_directory(CWD, self.state.instance()?.scratch.path.join(name))
-            }
+            Source::Scratch => open_directory(CWD, self.state.instance()?.scratch.folder(&bind.at)),
             Source::PerCommand => {
                 return Err(SandboxError::Refused(format!(
                     "only shell commands can use what is in {}",
