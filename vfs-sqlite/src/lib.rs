@@ -1,1 +1,65 @@
-//! The embedded SQLite store for vfs-core.
+//! The embedded store for [`vfs_core`]: versioned files, the call journal and approvals in one
+//! SQLite file, durable and safe to share between the processes of one machine.
+//!
+//! ```
+//! use vfs_core::store::{Area, Scan, Store};
+//! use vfs_sqlite::SqliteStore;
+//!
+//! # tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+//! # let folder = tempfile::tempdir()?;
+//! let store = SqliteStore::open(folder.path().join("agent/store.db")).await?;
+//!
+//! let area = Area { org: "acme".into(), owner: "alice".into(), name: "memories".into() };
+//! assert!(store.scan(&Scan::all(&area, "")).await?.is_empty());
+//! # Ok::<_, Box<dyn std::error::Error>>(()) })?;
+//! # Ok::<_, Box<dyn std::error::Error>>(())
+//! ```
+
+mod approvals;
+mod commit;
+mod database;
+mod files;
+mod history;
+mod journal;
+mod purge;
+mod query;
+mod setup;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use vfs_core::store::sql::Watchers;
+use vfs_core::store::{Health, StoreError};
+
+use crate::database::Database;
+
+/// A store in a SQLite file or in memory. Clones share their connections.
+#[derive(Debug, Clone)]
+pub struct SqliteStore {
+    database: Arc<Database>,
+    watchers: Arc<Watchers>,
+}
+
+impl SqliteStore {
+    /// Opens the store at `path`, creating its folders and tables, readable by their owner only.
+    /// The path `:memory:` stands for [`memory`](Self::memory).
+    pub async fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
+        let path = Some(path.as_ref().to_owned()).filter(|path| path != Path::new(":memory:"));
+        Ok(Self { database: Arc::new(Database::open(path).await?), watchers: Arc::default() })
+    }
+
+    /// Makes an empty store that lasts until its last clone is dropped.
+    pub async fn memory() -> Result<Self, StoreError> {
+        Self::open(":memory:").await
+    }
+
+    /// Brings the tables up to date, as opening the store also does.
+    pub async fn migrate(&self) -> Result<(), StoreError> {
+        self.database.write(setup::migrate).await
+    }
+
+    /// Checks the schema, the file's integrity and its durability, and changes nothing.
+    pub async fn check(&self) -> Result<Health, StoreError> {
+        self.database.read(setup::check).await
+    }
+}

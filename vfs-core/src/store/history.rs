@@ -102,7 +102,7 @@ pub enum Purge {
     Org(String),
     /// Drops an organisation's old versions, never a file's newest; its old calls, never one
     /// without an outcome; its old settled requests; and all expired output.
-    /// A thing is dropped only if it meets every condition given.
+    /// A thing is dropped only if it meets every condition given; with none, only output goes.
     Prune {
         /// The organisation; empty for the global areas.
         org: String,

@@ -11,6 +11,7 @@ mod approvals;
 mod files;
 mod history;
 mod journal;
+pub mod sql;
 
 use std::sync::Arc;
 
@@ -60,6 +61,15 @@ pub struct Author {
     pub user: Option<String>,
     /// The session.
     pub session: String,
+}
+
+/// What a check of a reachable store with a usable schema found.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Health {
+    /// The database, its version and the schema's, in one line.
+    pub summary: String,
+    /// Settings that put data at risk, each with its fix.
+    pub warnings: Vec<String>,
 }
 
 /// Why a store could not answer. No text holds a password or file content.
