@@ -14,6 +14,7 @@ mod namespace;
 pub mod outcome;
 mod pipeline;
 mod principal;
+mod query;
 pub mod sandbox;
 mod session;
 pub mod store;

@@ -32,6 +32,8 @@ pub struct Limits {
     pub command_time: (Duration, Duration),
     /// The same for a command in the background. Default: 30 minutes and 2 hours.
     pub background_time: (Duration, Duration),
+    /// How long a search, a listing or the way to a far line may take. Default: 20 seconds.
+    pub search_time: Duration,
     /// How long a policy may take. Default: 10 seconds.
     pub policy_time: Duration,
     /// How long a request for approval can be answered and used. Default: 24 hours.
@@ -57,6 +59,7 @@ impl Default for Limits {
             quota: Quota { bytes: 10 << 30, versions: 5_000_000 },
             command_time: (Duration::from_mins(2), Duration::from_mins(10)),
             background_time: (Duration::from_mins(30), Duration::from_hours(2)),
+            search_time: Duration::from_secs(20),
             policy_time: Duration::from_secs(10),
             approval_time: Duration::from_hours(24),
             output_time: Duration::from_hours(24),

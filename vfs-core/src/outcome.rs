@@ -84,7 +84,7 @@ pub struct Listing {
 /// One entry of a [`Listing`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Listed {
-    /// Relative to the directory.
+    /// Relative to the directory, with control characters escaped.
     pub path: String,
     /// What it is.
     pub kind: Kind,

@@ -8,7 +8,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 use crate::EditError;
 
 /// How much of a file decides whether it is text.
-pub(crate) const SNIFF_BYTES: usize = 8192;
+const SNIFF_BYTES: usize = 8192;
 
 /// Whether a file that starts like this is not text: it has a NUL character near its start.
 pub(crate) fn is_binary(head: &[u8]) -> bool {
@@ -58,7 +58,15 @@ impl<'a> Document<'a> {
     }
 }
 
-/// The text as a read shows it: every line ending is `\n`.
+/// A file as a read shows it: decoded, with no byte order mark, and every line ending `\n`.
+pub(crate) fn as_shown(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match Document::decode(bytes).map_or(bytes.into(), |document| document.body) {
+        Cow::Borrowed(body) => without_returns(body),
+        Cow::Owned(body) => without_returns(&body).into_owned().into(),
+    }
+}
+
+/// The text with every line ending as `\n`.
 pub(super) fn without_returns(text: &[u8]) -> Cow<'_, [u8]> {
     match memchr::memchr(b'\r', text) {
         Some(_) => Cow::Owned(text.replace("\r\n", "\n")),

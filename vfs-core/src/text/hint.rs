@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use unicode_normalization::UnicodeNormalization;
 
 use super::fold::plain_typography;
-use super::{count_breaks, first_chars};
+use super::{char_start, clip, count_breaks, first_chars};
 
 const SHOWN_LINES: usize = 20;
 const SHOWN_LINE_CHARS: usize = 300;
@@ -74,7 +74,8 @@ pub(super) fn explain(file: &[u8], wanted: &str, new: Option<&[u8]>) -> String {
     let skipped = differs.saturating_sub(SHOWN_LINES / 2).min(near.len().saturating_sub(1));
     let mut hint = format!("{cause} Copy from the nearest text, without the numbers:");
     for (index, line) in near.iter().enumerate().skip(skipped).take(SHOWN_LINES) {
-        let _ = write!(hint, "\n{}\t{}", first + index + 1, clip(line, wanted));
+        let shown = clip(line, focus(line, wanted), SHOWN_LINE_CHARS);
+        let _ = write!(hint, "\n{}\t{shown}", first + index + 1);
     }
     hint
 }
@@ -160,20 +161,5 @@ fn part_like<'a>(line: &'a [u8], wanted: &str) -> &'a [u8] {
         return line;
     }
     let start = focus(line, wanted).saturating_sub(SHOWN_LINE_CHARS);
-    let is_start = |at: &usize| line.get(*at).is_none_or(|byte| byte & 0xC0 != 0x80);
-    let align = |at: usize| (at..at + 4).find(is_start).unwrap_or(at).min(line.len());
-    &line[align(start)..align(start + length)]
-}
-
-/// As much of a line as is worth showing.
-fn clip(line: &[u8], wanted: &str) -> String {
-    let line = line.to_str_lossy();
-    if line.len() <= SHOWN_LINE_CHARS {
-        return line.into_owned();
-    }
-    let start = focus(line.as_bytes(), wanted).saturating_sub(SHOWN_LINE_CHARS / 4);
-    let (before, rest) = line.split_at(line.floor_char_boundary(start));
-    let shown = first_chars(rest, SHOWN_LINE_CHARS);
-    let mark = |is_cut| if is_cut { "…" } else { "" };
-    format!("{}{shown}{}", mark(!before.is_empty()), mark(shown.len() < rest.len()))
+    &line[char_start(line, start)..char_start(line, start + length)]
 }
