@@ -10,6 +10,8 @@ mod insert;
 mod page;
 mod patch;
 mod replace;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 

@@ -3,9 +3,11 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use bstr::ByteSlice;
 use encoding_rs::{Decoder, UTF_8};
 
-use super::first_chars;
+use super::document::Document;
+use super::{clip, first_chars};
 use crate::outcome::Page;
 
 /// What a line costs beside its text and its number's digits: padding, a tab and a line break.
@@ -17,7 +19,8 @@ const CUT_NOTICE_CHARS: usize = 100;
 /// How far to look for the end of such a line before leaving that to the next page.
 const CUT_LINE_BYTES: usize = 32 << 20;
 const DECODED_BYTES: usize = 32 << 10;
-const EXCERPT_CHARS: usize = 2000;
+const EXCERPT_BYTES: usize = 2000;
+const EXCERPT_LINE_CHARS: usize = 160;
 
 /// Builds one page from the bytes of a file, given in order. Holds little more than that page.
 pub(crate) struct Pager {
@@ -177,8 +180,16 @@ impl Pager {
 
 /// These lines with two more on each side, as far as they fit a short page.
 pub(crate) fn excerpt(bytes: &[u8], lines: Range<usize>) -> Page {
-    let first = lines.start.saturating_sub(2).max(1);
-    let mut pager = Pager::new(first, (lines.end + 2).saturating_sub(first), None, EXCERPT_CHARS);
-    pager.fill(bytes);
-    Page { next: None, total_lines: None, ..pager.finish(false) }
+    let first_line = lines.start.saturating_sub(2).max(1);
+    let document = Document::decode(bytes);
+    let body = document.as_ref().map_or(bytes, |document| &document.body);
+    let mut text = String::new();
+    for line in body.lines().take(lines.end + 1).skip(first_line - 1) {
+        let line = clip(line, 0, EXCERPT_LINE_CHARS);
+        if text.len() + line.len() >= EXCERPT_BYTES {
+            break;
+        }
+        text.extend([&line, "\n"]);
+    }
+    Page { first_line, text, ..Page::default() }
 }

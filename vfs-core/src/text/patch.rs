@@ -37,6 +37,9 @@ pub(crate) fn patch(bytes: &[u8], hunks: &[Hunk], max_bytes: usize) -> Result<Ed
     let mut output = Output { body, at: 0, text: Vec::with_capacity(body.len()), ending: None };
     let (mut cursor, mut first_change, mut replacements) = (0, None, 0);
 
+    // A hunk with nothing to place it by goes at the end, so the others must come first.
+    let mut hunks: Vec<_> = hunks.iter().collect();
+    hunks.sort_by_key(|hunk| is_appended(hunk));
     for (index, hunk) in hunks.iter().enumerate() {
         let is_continued = hunks.get(index + 1).is_some_and(|next| next.anchors == hunk.anchors);
         let (start, lines) = file.place(hunk, cursor, is_continued)?;
@@ -61,6 +64,10 @@ pub(crate) fn patch(bytes: &[u8], hunks: &[Hunk], max_bytes: usize) -> Result<Ed
     }
     let bytes = document.encode(output.finish(), max_bytes)?;
     Ok(Edited { bytes, replacements, lines: first_change.unwrap_or(1..1) })
+}
+
+fn is_appended(hunk: &Hunk) -> bool {
+    (hunk.at_end || hunk.anchors.is_empty()) && hunk.lines.iter().find_map(old_line).is_none()
 }
 
 fn old_line(line: &HunkLine) -> Option<&str> {
@@ -113,20 +120,17 @@ impl File<'_> {
             from => from?,
         };
         if old.is_empty() {
-            let at_end = hunk.at_end || hunk.anchors.is_empty();
-            return Ok((if at_end { self.body.lines().count() } else { from }, &hunk.lines));
+            let start = if is_appended(hunk) { self.form(0).breaks.len() - 1 } else { from };
+            return Ok((start, &hunk.lines));
         }
 
+        // The context may begin with the anchor itself.
+        let repeats_anchor = hunk.anchors.last().is_some_and(|last| last.trim() == old[0].trim());
+        let from = from - usize::from(repeats_anchor && from > cursor);
         if let Some(start) = self.find(&old, from, hunk.at_end)? {
             if !is_continued {
                 self.check_rival(hunk, &old, start)?;
             }
-            return Ok((start, &hunk.lines));
-        }
-        // The context may begin with the anchor itself.
-        if from > cursor
-            && let Some(start) = self.find(&old, from - 1, hunk.at_end)?
-        {
             return Ok((start, &hunk.lines));
         }
         // A blank line that only set the hunk apart from the next.
@@ -152,16 +156,20 @@ impl File<'_> {
     fn check_rival(&self, hunk: &Hunk, old: &[&str], start: usize) -> Result<(), EditError> {
         if !hunk.anchors.is_empty()
             && let Ok(from) = self.pass_anchors(hunk, start + old.len())
-            && let Some(rival) = self.find(old, from, hunk.at_end)?
+            && let Some(rival) = self.find(old, from - 1, hunk.at_end)?
         {
             return Err(EditError::HunkAmbiguous { lines: [start + 1, rival + 1] });
         }
         Ok(())
     }
 
+    fn form(&self, step: usize) -> &Form {
+        self.forms[step].get_or_init(|| Form::new(step, self.body.lines()))
+    }
+
     fn find(&self, lines: &[&str], from: usize, at_end: bool) -> Result<Option<usize>, EditError> {
-        for (step, form) in self.forms.iter().enumerate() {
-            let form = form.get_or_init(|| Form::new(step, self.body.lines()));
+        for step in 0..STEPS.len() {
+            let form = self.form(step);
             let wanted = Form::new(step, lines.iter().map(|line| line.as_bytes())).text;
             // No line holds a line break.
             if count_breaks(&wanted) != lines.len() + 1 {
