@@ -49,6 +49,15 @@ pub enum Error {
     /// The condition that harness code put on a write does not hold.
     #[error("{0} is not at the expected version. Read it again.")]
     Conflict(VPath),
+    #[error("{path} is not under a mount. Use a path under {mounts}.")]
+    NotMounted { path: VPath, mounts: String },
+    /// An import or an export failed on the host's disk.
+    #[error("{}: {why}", path.display())]
+    Disk { path: std::path::PathBuf, why: String },
+    #[error("There is no request {0:?}. List the pending ones.")]
+    NoRequest(String),
+    #[error("You may not decide request {id}: {why}.")]
+    NotApprover { id: String, why: String },
 
     #[error("The command was not run: it would {verb} {path}, which {why}. {advice}")]
     Flagged { path: String, verb: &'static str, why: &'static str, advice: String },
