@@ -310,6 +310,15 @@ impl Call {
             Self::Custom(custom) => &custom.name,
         }
     }
+
+    /// About how many bytes of text it carries.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Change(operations) => operations.iter().map(Operation::size).sum(),
+            Self::Bash(bash) => bash.command.len(),
+            _ => 0,
+        }
+    }
 }
 
 impl Operation {
@@ -319,6 +328,23 @@ impl Operation {
             Self::Edit(_) | Self::Insert(_) | Self::Patch(_) => "Edit",
             Self::Delete(_) => "Delete",
             Self::Move(_) => "Move",
+        }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Write(write) => write.content.len(),
+            Self::Edit(edit) => edit.old_string.len() + edit.new_string.len(),
+            Self::Insert(insert) => insert.text.len(),
+            Self::Patch(patch) => {
+                let lines = patch.hunks.iter().flat_map(|hunk| &hunk.lines);
+                lines
+                    .map(|(HunkLine::Keep(line) | HunkLine::Remove(line) | HunkLine::Add(line))| {
+                        line.len()
+                    })
+                    .sum()
+            }
+            Self::Delete(_) | Self::Move(_) => 0,
         }
     }
 

@@ -23,6 +23,11 @@ impl Digest {
         }
         Self(hasher.finalize().into())
     }
+
+    /// Hashes the JSON form of one of this crate's values, which always has one.
+    pub(crate) fn of_json(value: &impl Serialize) -> Self {
+        Self::of(&serde_json::to_vec(value).expect("every map has text keys"))
+    }
 }
 
 impl fmt::Display for Digest {

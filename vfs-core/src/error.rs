@@ -3,7 +3,8 @@ use crate::store::{CallState, StoreError};
 use crate::{PathError, VPath};
 
 /// Why a call did not succeed. The text is written for the model, and names its next move.
-#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, thiserror::Error, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message says what it means")]
 pub enum Error {
@@ -105,6 +106,11 @@ impl Error {
             Self::OutputExpired(state) => *state,
             _ => CallState::Refused,
         }
+    }
+
+    /// The variant's name, such as `not-found`. Unlike the message, it never quotes a file.
+    pub fn kind(&self) -> &'static str {
+        self.into()
     }
 
     /// Says what the sandbox said of `path` in the words that the store's files get too.

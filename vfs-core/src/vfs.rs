@@ -21,7 +21,7 @@ pub(crate) struct Shared {
     pub(crate) mounts: Vec<Mount>,
     pub(crate) rules: Rules,
     pub(crate) policy: Option<Box<dyn Policy>>,
-    pub(crate) tools: Vec<Box<dyn CustomTool>>,
+    pub(crate) tools: Vec<Arc<dyn CustomTool>>,
     pub(crate) turns: Turns,
 }
 
@@ -70,7 +70,7 @@ pub struct VfsBuilder {
     default_rules: bool,
     rules: Vec<Rule>,
     policy: Option<Box<dyn Policy>>,
-    tools: Vec<Box<dyn CustomTool>>,
+    tools: Vec<Arc<dyn CustomTool>>,
 }
 
 impl VfsBuilder {
@@ -98,7 +98,7 @@ impl VfsBuilder {
 
     /// Registers a tool of the harness's own.
     pub fn tool(mut self, tool: impl CustomTool) -> Self {
-        self.tools.push(Box::new(tool));
+        self.tools.push(Arc::new(tool));
         self
     }
 

@@ -2,6 +2,7 @@
 
 mod builder;
 mod state;
+mod typed;
 
 use std::fmt;
 use std::sync::Arc;

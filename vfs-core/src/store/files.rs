@@ -50,6 +50,7 @@ pub enum At {
 
 /// What a path holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[allow(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub enum Lookup {
     /// A version, which may be a deletion.
     Version {

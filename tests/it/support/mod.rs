@@ -1,0 +1,178 @@
+//! Fresh stores and workspaces, and macros that run one test on each of them.
+
+use std::path::PathBuf;
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use tempfile::TempDir;
+use tokio::sync::OnceCell;
+use vfs_core::outcome::Contents;
+use vfs_core::{Principal, Session, Vfs, VfsBuilder};
+use vfs_postgres::PostgresStore;
+use vfs_sandbox::LocalSandbox;
+use vfs_sqlite::SqliteStore;
+
+/// Runs each `async fn test(world: World)` on Postgres and on SQLite.
+macro_rules! on_both_stores {
+    ($($test:ident),* $(,)?) => {
+        $(mod $test {
+            use crate::support::World;
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn postgres() {
+                super::$test(World::postgres().await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn sqlite() {
+                super::$test(World::sqlite().await).await;
+            }
+        })*
+    };
+}
+
+/// Runs each `async fn test(folder: Folder)` on Postgres, on SQLite and in the local sandbox.
+macro_rules! on_every_backend {
+    ($($test:ident),* $(,)?) => {
+        $(mod $test {
+            use crate::support::World;
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn postgres() {
+                super::$test(World::postgres().await.folder("/memories").await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn sqlite() {
+                super::$test(World::sqlite().await.folder("/memories").await).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread")]
+            async fn workspace() {
+                super::$test(World::sqlite().await.folder("/workspace").await).await;
+            }
+        })*
+    };
+}
+
+#[derive(Clone)]
+pub(crate) enum AnyStore {
+    Postgres(PostgresStore),
+    Sqlite(SqliteStore),
+}
+
+/// A store, an organisation that no other test uses, and an empty workspace.
+pub(crate) struct World {
+    pub(crate) store: AnyStore,
+    /// The store as `--store` takes it.
+    pub(crate) url: String,
+    pub(crate) org: String,
+    /// With the default settings.
+    pub(crate) vfs: Vfs,
+    directory: TempDir,
+}
+
+/// An empty folder on one backend, and a session of the user alice.
+pub(crate) struct Folder {
+    pub(crate) session: Session,
+    pub(crate) root: &'static str,
+    pub(crate) world: World,
+}
+
+impl World {
+    /// In a database that the tests of this process share.
+    pub(crate) async fn postgres() -> Self {
+        static SHARED: OnceCell<String> = OnceCell::const_new();
+        Self::postgres_at(SHARED.get_or_init(new_database).await).await
+    }
+
+    pub(crate) async fn postgres_at(url: &str) -> Self {
+        let store = AnyStore::Postgres(PostgresStore::connect(url).await.unwrap());
+        Self::new(store, url.to_owned(), TempDir::new().unwrap())
+    }
+
+    pub(crate) async fn sqlite() -> Self {
+        let directory = TempDir::new().unwrap();
+        let path = directory.path().join("store/vfs.db");
+        let store = AnyStore::Sqlite(SqliteStore::open(&path).await.unwrap());
+        Self::new(store, format!("sqlite://{}", path.display()), directory)
+    }
+
+    fn new(store: AnyStore, url: String, directory: TempDir) -> Self {
+        std::fs::create_dir(directory.path().join("workspace")).unwrap();
+        Self { vfs: store.builder().build().unwrap(), store, url, org: unique(), directory }
+    }
+
+    /// Another replica on the same store, with a cache and settings of its own.
+    pub(crate) fn builder(&self) -> VfsBuilder {
+        self.store.builder()
+    }
+
+    /// The host folder that sessions see as `/workspace`.
+    pub(crate) fn workspace(&self) -> PathBuf {
+        self.directory.path().join("workspace")
+    }
+
+    pub(crate) fn sandbox(&self) -> LocalSandbox {
+        LocalSandbox::new(self.workspace()).unwrap()
+    }
+
+    /// In a new session.
+    pub(crate) fn user(&self, name: &str) -> Principal {
+        Principal::user(&self.org, name)
+    }
+
+    /// A new session of `user` with the default settings and a local sandbox.
+    pub(crate) async fn session(&self, user: &str) -> Session {
+        self.session_on(&self.vfs, self.user(user)).await
+    }
+
+    pub(crate) async fn session_on(&self, vfs: &Vfs, principal: Principal) -> Session {
+        vfs.session(principal).sandbox(self.sandbox()).open().await.unwrap()
+    }
+
+    pub(crate) async fn folder(self, root: &'static str) -> Folder {
+        Folder { session: self.session("alice").await, root, world: self }
+    }
+}
+
+impl AnyStore {
+    fn builder(&self) -> VfsBuilder {
+        match self.clone() {
+            Self::Postgres(store) => Vfs::builder(store),
+            Self::Sqlite(store) => Vfs::builder(store),
+        }
+    }
+}
+
+impl Folder {
+    /// The absolute path of `name` in the folder.
+    pub(crate) fn path(&self, name: &str) -> String {
+        format!("{}/{name}", self.root)
+    }
+}
+
+pub(crate) fn unique() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}
+
+/// Creates an empty database on the server that `scripts/test` started, and returns its URL.
+pub(crate) async fn new_database() -> String {
+    let server = std::env::var("VFS_TEST_POSTGRES").expect("run the tests with scripts/test");
+    let name = format!("test_{}", unique());
+    let mut admin = PgConnection::connect(&server).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
+        .execute(&mut admin)
+        .await
+        .unwrap();
+    let mut url = url::Url::parse(&server).unwrap();
+    url.set_path(&name);
+    url.into()
+}
+
+/// The first page of a text file.
+pub(crate) async fn text(session: &Session, path: &str) -> String {
+    match session.read(path).await.unwrap() {
+        Contents::Text(page) => page.text,
+        other => panic!("{path} is not text: {other:?}"),
+    }
+}

@@ -1,0 +1,95 @@
+//! Changes to files: plan every operation on a draft, then apply the draft if nothing has moved.
+
+mod apply;
+mod draft;
+mod folders;
+mod plan;
+mod report;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use draft::{Care, Draft};
+
+use super::resolve::LastLink;
+use super::{Run, Stop};
+use crate::call::Operation;
+use crate::{EditError, Error, Outcome};
+
+impl Run {
+    /// Never gives up for contention: each lost race means that another change landed.
+    pub(super) async fn change(&mut self, operations: &[Operation]) -> Result<Outcome, Stop> {
+        let first =
+            operations.first().ok_or_else(|| Error::Input("No change was given.".into()))?;
+        let shared = self.shared().clone();
+        let _turn = match self.turn_key(first) {
+            Some(key) => Some(shared.turns.wait(key).await),
+            None => None,
+        };
+        let mut care = match operations {
+            [Operation::Delete(_) | Operation::Move(_)] | [_, _, ..] => Care::Look,
+            _ => Care::Guess,
+        };
+        let mut races = 0;
+        loop {
+            self.reach = Default::default();
+            let mut draft = Draft::new(care);
+            let planned = self.plan(&mut draft, operations).await;
+            let guessed = draft.guessed;
+            let result = match planned {
+                Ok(()) if self.review().await? && care != Care::Pin => {
+                    care = Care::Pin;
+                    continue;
+                }
+                Ok(()) => self.apply(draft).await,
+                Err(error) => Err(self.screen(error).await.into()),
+            };
+            match result {
+                // The guess may be what failed.
+                Err(Stop::Error(Error::Edit { .. } | Error::NotFound(_))) if guessed => {}
+                Err(Stop::Retry) => {
+                    back_off(races).await;
+                    races += 1;
+                }
+                result => return result,
+            }
+            care = care.max(Care::Look);
+        }
+    }
+
+    /// A write to a stored file reads nothing, so it has no race to lose.
+    fn turn_key(&self, operation: &Operation) -> Option<(crate::Digest, usize)> {
+        let place = self.resolve(operation.path(), LastLink::Follow).ok()?;
+        match (&place.file, &self.session.inner.sandbox) {
+            (Some(_), _) if matches!(operation, Operation::Write(_)) => None,
+            (None, Some(sandbox)) => Some((place.digest(), Arc::as_ptr(sandbox).addr())),
+            _ => Some((place.digest(), 0)),
+        }
+    }
+
+    /// A failed edit quotes the file, so it passes the gate as a read would.
+    async fn screen(&mut self, error: Error) -> Error {
+        let Error::Edit { path, source } = error else { return error };
+        if let Err(denied) = self.review().await {
+            return denied;
+        }
+        let may_quote = self.policy_asks().is_none() && self.sight("Read").sees(path.as_str());
+        let hint = "Read the file to see what it holds.".to_owned();
+        let source = match source {
+            EditError::NotFound { .. } if !may_quote => EditError::NotFound { hint },
+            EditError::HunkNotFound { expected, .. } if !may_quote => {
+                EditError::HunkNotFound { expected, hint }
+            }
+            source => source,
+        };
+        Error::Edit { path, source }
+    }
+}
+
+/// Spreads out writers in different processes. The first loss is most often a stale guess.
+async fn back_off(races: u32) {
+    if races > 0 {
+        let longest = 1_000 << races.min(5);
+        tokio::time::sleep(Duration::from_micros(fastrand::u64(..longest))).await;
+    }
+}

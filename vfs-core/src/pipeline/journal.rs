@@ -1,0 +1,222 @@
+//! At most once: records each effect under its call id, and answers a repeat from the record.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tracing::Instrument;
+
+use super::custom::shorten;
+use super::{Run, Stop, compute};
+use crate::files::resending;
+use crate::principal::random_id;
+use crate::store::{Begun, CallEntry, CallKey, CallRecord, CallState, Finish, Verdict};
+use crate::vfs::Shared;
+use crate::{Call, Digest, Error, Outcome};
+
+/// What an effect outside the store gave, and what of that to record for a repeat.
+pub(super) struct Effected<T> {
+    pub(super) value: T,
+    pub(super) output: Option<Value>,
+}
+
+impl<T: Serialize> Effected<T> {
+    pub(super) fn with_output(value: T) -> Self {
+        Self { output: serde_json::to_value(&value).ok(), value }
+    }
+}
+
+impl Run {
+    /// The caller's id, or one made up so that a lost connection can be settled all the same.
+    pub(super) fn key(&self) -> &CallKey {
+        self.key.get_or_init(|| self.session.principal().call_key(random_id()))
+    }
+
+    pub(super) async fn arguments(&mut self) -> Digest {
+        if let Some(digest) = self.arguments {
+            return digest;
+        }
+        let call = self.call.clone();
+        *self.arguments.insert(compute(call.size(), move || Digest::of_json(&*call)).await)
+    }
+
+    /// The record of this attempt.
+    pub(super) async fn record(&mut self, note: Value) -> CallRecord {
+        let rule = self.asker();
+        CallRecord {
+            arguments: self.arguments().await,
+            key: self.key().clone(),
+            tool: shorten(self.call.tool()),
+            targets: self.reach.targets.clone(),
+            command: match &*self.call {
+                #[cfg(feature = "guard")]
+                Call::Bash(bash) => Some(super::shell::without_heredocs(&bash.command)),
+                _ => None,
+            },
+            verdict: if rule.is_some() { Verdict::Ask } else { Verdict::Allow },
+            rule,
+            approval: self.reach.approval.clone(),
+            note,
+        }
+    }
+
+    /// Runs an effect outside the store between a record of its intent and one of its outcome.
+    ///
+    /// The effect fails with [`Error::Failed`] or [`Error::Unknown`] if it did, or may have done,
+    /// anything. It runs in a task of its own, so that a dropped call still leaves a true record.
+    pub(super) async fn journalled<T: Send + 'static>(
+        &self,
+        record: CallRecord,
+        effect: impl Future<Output = Result<Effected<T>, Stop>> + Send + 'static,
+    ) -> Result<T, Stop> {
+        let task = journal(self.shared().clone(), record, effect).in_current_span();
+        let crashed = |_| Err(Error::Unknown("the call crashed".to_owned()).into());
+        tokio::spawn(task).await.unwrap_or_else(crashed)
+    }
+
+    fn has_effect(&self) -> bool {
+        matches!(*self.call, Call::Change(_) | Call::Bash(_) | Call::Custom(_))
+    }
+
+    /// The call that this one repeats, if any.
+    pub(super) async fn earlier_call(&self) -> Result<Option<CallEntry>, Error> {
+        if !self.has_id || !self.has_effect() {
+            return Ok(None);
+        }
+        Ok(self.shared().store.find(self.key()).await?)
+    }
+
+    /// The call that this one repeats; otherwise `error`, which goes into the audit trail.
+    pub(super) async fn earlier_call_or(&mut self, error: Error) -> Result<CallEntry, Error> {
+        let is_denial = matches!(
+            error,
+            Error::Denied { .. }
+                | Error::Rejected { .. }
+                | Error::Flagged { .. }
+                | Error::UnknownTool(_)
+        );
+        let is_refusal = is_denial || error.state() == CallState::Pending;
+        let is_recorded = matches!(error.state(), CallState::Failed | CallState::Unknown);
+        if is_recorded || matches!(error, Error::Store(_)) || !(is_refusal || self.has_effect()) {
+            return Err(error);
+        }
+        match self.earlier_call().await {
+            Ok(Some(earlier)) => return Ok(earlier),
+            Ok(None) => {}
+            Err(outage) => return Err(if is_refusal { error } else { outage }),
+        }
+        let mut record = self.record(Value::Null).await;
+        match &error {
+            Error::Pending { .. } | Error::Rejected { .. } => {}
+            Error::Denied { rule, .. } => record.rule = Some(rule.clone()),
+            error => record.rule = Some(error.kind().to_owned()),
+        }
+        if is_denial {
+            record.verdict = Verdict::Deny;
+        }
+        if let Err(outage) = self.shared().store.decline(&record, error.state()).await {
+            tracing::warn!(%outage, "a refusal is missing from the audit trail");
+        }
+        Err(error)
+    }
+
+    /// Answers a repeat. `None` if the earlier call turns out to have done nothing.
+    pub(super) async fn replay(&mut self, mut entry: CallEntry) -> Result<Option<Outcome>, Error> {
+        let mut pause = Duration::from_millis(2);
+        loop {
+            if entry.record.arguments != self.arguments().await {
+                return Err(Error::IdReused(entry.record.key.id));
+            }
+            if entry.state != CallState::Running {
+                break;
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_millis(250));
+            let found = self.shared().store.find(self.key()).await;
+            match found.map_err(|outage| Error::Unknown(outage.to_string()))? {
+                Some(now) => entry = now,
+                None => return Ok(None),
+            }
+        }
+        match &*self.call {
+            _ if entry.state == CallState::Failed => {
+                Err(Error::Failed(Self::recorded_output(entry)?))
+            }
+            Call::Change(_) => self.replay_change(entry).await,
+            #[cfg(feature = "guard")]
+            Call::Bash(call) => self.replay_bash(call, entry).await,
+            _ => Self::replay_custom(entry),
+        }
+        .map(Some)
+    }
+
+    pub(super) fn recorded_output<T: DeserializeOwned>(entry: CallEntry) -> Result<T, Error> {
+        if entry.state == CallState::Unknown {
+            return Err(Self::never_ended());
+        }
+        let output = entry.output.and_then(|output| serde_json::from_value(output).ok());
+        output.ok_or(Error::OutputExpired(entry.state))
+    }
+
+    pub(super) fn never_ended() -> Error {
+        Error::Unknown(
+            "this call was begun earlier, and how it ended was never recorded".to_owned(),
+        )
+    }
+
+    /// Records how a call ended that another process began.
+    pub(super) async fn settle(&self, state: CallState, output: Option<Value>) {
+        finish(self.shared(), self.key(), state, output).await;
+    }
+}
+
+async fn journal<T>(
+    shared: Arc<Shared>,
+    mut record: CallRecord,
+    effect: impl Future<Output = Result<Effected<T>, Stop>>,
+) -> Result<T, Stop> {
+    // Tells our own record from another process's, when the answer to `begin` was lost.
+    record.note["attempt"] = json!(random_id());
+    let (store, key, lease) = (&shared.store, &record.key, shared.limits.lease);
+    match resending(|| store.begin(&record, lease)).await? {
+        Begun::Started => {}
+        Begun::Claimed(entry) if entry.record.note["attempt"] == record.note["attempt"] => {}
+        Begun::Claimed(entry) => return Err(Stop::Claimed(entry)),
+        Begun::Unapproved => return Err(Stop::Retry),
+    }
+    let heartbeat = async {
+        loop {
+            tokio::time::sleep(lease / 4).await;
+            // A missed beat only makes the call look unknown until it ends.
+            let _ = store.renew(key, lease).await;
+        }
+    };
+    let result = tokio::select! {
+        result = effect => result,
+        never = heartbeat => never,
+    };
+    match result {
+        Ok(Effected { value, output }) => {
+            finish(&shared, key, CallState::Done, output).await;
+            Ok(value)
+        }
+        Err(Stop::Error(error @ (Error::Failed(_) | Error::Unknown(_)))) => {
+            finish(&shared, key, error.state(), Some(json!(error.to_string()))).await;
+            Err(error.into())
+        }
+        Err(nothing_done) => {
+            store.withdraw(key).await?;
+            Err(nothing_done)
+        }
+    }
+}
+
+/// The effect has happened, so its outcome is returned even if it cannot be recorded.
+async fn finish(shared: &Shared, key: &CallKey, state: CallState, output: Option<Value>) {
+    let finish = Finish { state, output, keep_for: shared.limits.output_time };
+    if let Err(error) = resending(|| shared.store.finish(key, &finish)).await {
+        tracing::warn!(%error, "an outcome was not recorded; a repeat will find it unknown");
+    }
+}
