@@ -1,1 +1,4 @@
 //! The sandboxes, on the real programs that they use.
+
+#[cfg(target_os = "linux")]
+mod local;
