@@ -4,7 +4,19 @@ use super::journal::Effected;
 use super::{Run, Stop};
 use crate::call::Custom;
 use crate::store::{Access, CallEntry};
-use crate::{Error, Outcome};
+use crate::{Error, Outcome, Session};
+
+impl Session {
+    /// Refuses a tool that the model was not offered, and puts that in the audit trail.
+    pub(crate) async fn refuse_tool(&self, id: Option<&str>, name: &str) -> Error {
+        let name = shorten(name);
+        let error = Error::UnknownTool(name.clone());
+        match Run::new(self, id, Custom { name, ..Custom::default() }.into()) {
+            Ok(mut run) => run.earlier_call_or(error.clone()).await.err().unwrap_or(error),
+            Err(bad_id) => bad_id,
+        }
+    }
+}
 
 impl Run {
     pub(super) async fn custom(&mut self, call: &Custom) -> Result<Outcome, Stop> {

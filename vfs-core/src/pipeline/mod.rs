@@ -195,7 +195,10 @@ impl Run {
 }
 
 /// Runs `work` here if it is on few `bytes`, and otherwise off the runtime.
-async fn compute<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> T {
+pub(crate) async fn compute<T: Send + 'static>(
+    bytes: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> T {
     if bytes <= INLINE_BYTES {
         return work();
     }

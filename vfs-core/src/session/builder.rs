@@ -3,6 +3,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::{Inner, Session, SessionState};
+use crate::dialect::{Dialect, Toolbox};
 use crate::namespace::Namespace;
 use crate::sandbox::Sandbox;
 use crate::vfs::Shared;
@@ -16,11 +17,13 @@ pub struct SessionBuilder {
     mounts: Option<Vec<Mount>>,
     sandbox: Option<Arc<dyn Sandbox>>,
     state: SessionState,
+    toolbox: Toolbox,
 }
 
 impl SessionBuilder {
     pub(crate) fn new(shared: Arc<Shared>, principal: Principal) -> Self {
-        Self { shared, principal, mounts: None, sandbox: None, state: SessionState::default() }
+        let (state, toolbox) = Default::default();
+        Self { shared, principal, mounts: None, sandbox: None, state, toolbox }
     }
 
     /// Uses these mounts in place of the [`Vfs`](crate::Vfs)'s.
@@ -43,8 +46,22 @@ impl SessionBuilder {
         Self { state, ..self }
     }
 
+    /// Sets the shape of the tools. Default: [`ClaudeCode`](crate::dialect::ClaudeCode).
+    pub fn dialect(mut self, dialect: impl Dialect) -> Self {
+        self.toolbox.dialect = Arc::new(dialect);
+        self
+    }
+
+    /// Offers only these of the dialect's tools and the harness's. [`Session::call`] refuses any
+    /// other; the harness's own [typed calls](Session::execute) are not bound.
+    pub fn only_tools(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.toolbox.only = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
     /// Checks the settings. Neither asks the store nor wakes the sandbox.
     pub async fn open(self) -> Result<Session, Error> {
+        self.toolbox.check(&self.shared.tools)?;
         let namespace = Arc::new(Namespace::new(self.shared, self.principal, self.mounts)?);
         if let Some(sandbox) = &self.sandbox {
             let prefixes: Vec<_> = namespace.mounts.iter().map(|at| at.prefix().clone()).collect();
@@ -54,6 +71,7 @@ impl SessionBuilder {
         let inner = Inner {
             namespace,
             sandbox: self.sandbox,
+            toolbox: self.toolbox,
             state: Mutex::new(self.state),
             notices: Mutex::default(),
         };

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 pub use state::SessionState;
 
+use crate::dialect::Toolbox;
 use crate::namespace::Namespace;
 use crate::sandbox::Sandbox;
 use crate::{Error, Mount, Principal, VPath};
@@ -28,6 +29,7 @@ pub struct Session {
 pub(crate) struct Inner {
     pub(crate) namespace: Arc<Namespace>,
     pub(crate) sandbox: Option<Arc<dyn Sandbox>>,
+    pub(crate) toolbox: Toolbox,
     pub(crate) state: Mutex<SessionState>,
     pub(crate) notices: Mutex<Vec<String>>,
 }

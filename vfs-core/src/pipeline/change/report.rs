@@ -108,7 +108,7 @@ impl Run {
                     .or(before.map(|version| version.number)),
                 replacements: summary.replacements,
                 excerpt: bytes.zip(summary.lines).map(|(bytes, lines)| text::excerpt(bytes, lines)),
-                warning: None,
+                warning: bytes.and_then(|bytes| crate::prompt::warning(&summary.path, bytes)),
                 path: summary.path,
                 effect,
                 displaced,

@@ -1,0 +1,99 @@
+//! Finds the stored skills.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+
+use futures_util::future::try_join_all;
+
+use super::skill::FILE_NAMES;
+use super::{Skill, escape};
+use crate::gate::Sight;
+use crate::namespace::{Bound, below};
+use crate::store::Scan;
+use crate::{Error, Mount, Session, VPath};
+
+/// How many files are held in memory at a time.
+const BATCH: usize = 64;
+
+/// Other mounts are not searched: a memory must not become a skill, which needs approval.
+pub(super) fn holds_skills(mount: &Mount) -> bool {
+    mount.area().contains("skill")
+        || mount.prefix().file_name().is_some_and(|name| name.contains("skill"))
+}
+
+impl Session {
+    /// The skills that this session may read, sorted by path, those that do not load included.
+    ///
+    /// They are the `SKILL.md` files of the mounts whose area or last segment has `skill` in its
+    /// name. The store is asked each time, and the sandbox never.
+    pub async fn skills(&self) -> Result<Vec<Skill>, Error> {
+        let mounts = self.usable_mounts().filter(|bound| holds_skills(&bound.mount));
+        let found = try_join_all(mounts.map(|bound| self.skills_of(bound))).await?;
+        let mut skills: Vec<_> = found.into_iter().flatten().collect();
+        skills.sort_by(|a, b| a.path.cmp(&b.path));
+        let mut names = HashSet::new();
+        for skill in skills.iter_mut().filter(|skill| skill.error.is_none()) {
+            if !names.insert(skill.name.clone()) {
+                skill.warnings.push("another skill has the same name".to_owned());
+            }
+        }
+        Ok(skills)
+    }
+
+    /// The `<available_skills>` block for the system prompt; empty if no skill loads.
+    pub async fn skills_prompt(&self) -> Result<String, Error> {
+        let mut items = String::new();
+        for skill in self.skills().await? {
+            if skill.error.is_none() && !skill.hidden {
+                let [name, description, location] =
+                    [&*skill.name, &skill.description, skill.path.as_str()].map(escape);
+                let _ = write!(
+                    items,
+                    "<skill>\n<name>{name}</name>\n<description>{description}</description>\n\
+                     <location>{location}</location>\n</skill>\n"
+                );
+            }
+        }
+        if items.is_empty() {
+            return Ok(items);
+        }
+        Ok(format!("<available_skills>\n{items}</available_skills>"))
+    }
+
+    async fn skills_of(&self, bound: &Bound) -> Result<Vec<Skill>, Error> {
+        let namespace = &self.inner.namespace;
+        let (area, shared) = (bound.area()?, &namespace.shared);
+        let entries = shared.store.scan(&Scan { suffix: ".md", ..Scan::all(area, "") }).await?;
+        let folders: HashSet<_> = entries.iter().filter_map(|at| skill_folder(&at.path)).collect();
+        let sight = Sight::new(namespace, "Read", &[]);
+        let is_shown =
+            |path: &VPath| namespace.mount_of(path) == Some(bound) && sight.sees(path.as_str());
+        let mut versions = Vec::new();
+        for entry in &entries {
+            let (Some(folder), Some((number, blob))) = (skill_folder(&entry.path), entry.file)
+            else {
+                continue;
+            };
+            // One inside another skill is that skill's template or example.
+            let nested = folder.match_indices('/').any(|(at, _)| folders.contains(&folder[..at]));
+            if !nested && is_shown(&below(bound.prefix(), &entry.path)) {
+                versions.push((entry.path.as_str(), number, blob.digest));
+            }
+        }
+        let mut skills = Vec::with_capacity(versions.len());
+        for batch in versions.chunks(BATCH) {
+            for ((path, ..), content) in batch.iter().zip(shared.files.contents(area, batch).await?)
+            {
+                let path = below(bound.prefix(), path);
+                skills.extend(content.map(|content| Skill::parse(path, &content)));
+            }
+            tokio::task::yield_now().await;
+        }
+        Ok(skills)
+    }
+}
+
+fn skill_folder(path: &str) -> Option<&str> {
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    FILE_NAMES.contains(&name).then_some(folder)
+}
