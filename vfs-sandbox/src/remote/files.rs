@@ -69,6 +69,11 @@ pub(super) async fn apply(
     path: &VPath,
     change: Change,
 ) -> Result<(), SandboxError> {
+    let is_fixed = client.workspace.starts_with(path) || client.home.starts_with(path);
+    if is_fixed && !matches!(change, Change::Put { .. }) {
+        let why = format!("{path} is or holds a fixed folder of the sandbox");
+        return Err(SandboxError::Refused(why));
+    }
     // The lock is the far side's, so it also holds between harnesses.
     let locked = |function: &str| Request::change("with_lock files").arg(function).arg(path);
     let request = match change {

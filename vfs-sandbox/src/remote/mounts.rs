@@ -18,7 +18,7 @@ const MAX_COPY: u64 = 512 << 20;
 
 /// A file's line in a listing, exactly as the far side prints it.
 fn listing_line(path: &str, digest: Digest, executable: bool) -> String {
-    let kind = if executable { 'x' } else { '-' };
+    let kind = if executable { "x" } else { "" };
     let name = format!("./{path}");
     let name = if name.contains(['\\', '\r', '\n']) { BASE64_STANDARD.encode(name) } else { name };
     format!("{kind}{digest}  {name}")

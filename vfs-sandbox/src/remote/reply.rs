@@ -64,7 +64,7 @@ impl Reply {
             1..128 => return Err(SandboxError::Refused(complaint)),
             _ => return Err(SandboxError::Lost("its shell was killed".to_owned())),
         }
-        let mut reply = Self { rest, divider: format!("{}{}", marks.secret, marks.request) };
+        let mut reply = Self { rest, divider: marks.secret.repeat(2) };
         let instance = format!("{:.16}", Digest::of(&reply.field()?));
         Ok((FarSide { instance, state: reply.parse()? }, reply))
     }

@@ -64,16 +64,18 @@ put_file() {
     if locate "$1"; then
         need_regular "$1"
         [ -n "$2" ] || conclude changed
-        [ -w "$1" ] || fail "permission denied: the file is read-only"
         facts=$(stat -c '%a %u:%g' "$1") || exit
         mode=$((0${facts% *})) owner=${facts#* }
+        [ $((mode & 0222)) != 0 ] ||
+            fail "the file is read-only. To change it, first run chmod u+w on it"
+        [ -w "$1" ] || fail "permission denied"
     else
         [ -z "$2" ] || conclude changed
         mkdir -p "${1%/*}/" || exit
         mode=$((0666 & ~0$(umask))) owner=
     fi
     case $3 in
-    true) mode=$((mode | (mode & 0444) >> 2)) ;;
+    true) [ $((mode & 0100)) != 0 ] || mode=$((mode | 0100 | (mode & 044) >> 2)) ;;
     false) mode=$((mode & ~0111)) ;;
     esac
     [ "$size" != 0 ] || true >"$input"

@@ -81,9 +81,9 @@ become_command() {
     unset __vfs_locale OLDPWD
     # Python would otherwise leave a stray beside each module that it imports.
     [ "$user$has_copies" != 0true ] || export PYTHONDONTWRITEBYTECODE=1
-    shell='sh'
-    ! command -v bash >/dev/null || shell=bash
-    set -- "$shell" -c "$run_text" "$shell" /proc/self/fd/7
+    # Under sshd, bash would read ~/.bashrc.
+    if command -v bash >/dev/null; then set -- bash --norc; else set -- sh; fi
+    set -- "$@" -c "$run_text" "$1" /proc/self/fd/7
     # In a group of its own, the command's `kill 0` spares the supervisor.
     ! command -v setsid >/dev/null || exec setsid "$@"
     exec "$@"

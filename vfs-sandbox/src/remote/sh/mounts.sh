@@ -32,6 +32,7 @@ release_views() {
     rm -f "$state/running/${job##*/}"
 }
 
+stamp_cache() { stat -c "$wanted %s %z" "$mount/cache" 2>/dev/null; }
 unpack_cache() { scramble <"$mount/cache" | tar -xmof -; }
 
 enter_stage() { rm -rf "$state/stage" && mkdir "$state/stage" && cd "$state/stage" || return; }
@@ -41,7 +42,7 @@ leave_stage() { cd / && rm -rf "$state/stage"; }
 # harness which files are here.
 stock_view() {
     [ -n "$wanted" ] || return 0
-    read -r cached 2>/dev/null <"$mount/cache.version" && [ "$cached" = "$wanted" ] && return
+    read -r cached 2>/dev/null <"$mount/cache.version" && [ "$cached" = "$(stamp_cache)" ] && return
     mkdir -p "$mount" || exit
     here=$mount/cache.list
     if [ -f "$job/$key.tar" ]; then
@@ -54,7 +55,7 @@ stock_view() {
         if [ "$(listing | sha256sum)" = "$wanted  -" ]; then
             rm -f "$mount/cache.version"
             tar -cf - . | scramble >"$mount/cache" && cp "$job/$key.list" "$mount/cache.list" &&
-                echo "$wanted" >"$mount/cache.version"
+                stamp_cache >"$mount/cache.version"
             leave_stage
             [ -s "$mount/cache.version" ] || exit
             return

@@ -21,7 +21,7 @@ is_installed() {
 }
 
 install_library() {
-    for program in base64 dd find grep mkfifo paste sha256sum sort stat tar xargs; do
+    for program in base64 dd find grep mkfifo sha256sum sort stat tar xargs; do
         command -v "$program" >/dev/null ||
             fail "the sandbox has no \`$program\`: add it, or BusyBox, to the image"
     done
@@ -75,7 +75,7 @@ perform() {
 # answer REQUEST SECRET SIZE RECEIVE OPERATION ARGUMENT...
 # The marks are joined only here, so that no listing of processes can hold one.
 answer() {
-    request=$1 boundary=$1$2 divider=$2$1 input=$state/tmp/$1 size=$3 receive=$4 draft=
+    request=$1 boundary=$1$2 divider=$2$2 input=$state/tmp/$1 size=$3 receive=$4 draft=
     shift 4
     printf %s "$boundary"
     { complaint=$(perform "$@" 2>&1 >&3 3>&-); } 3>&1

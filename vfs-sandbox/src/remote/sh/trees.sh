@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154
 # Lists and prunes the tree in the current directory, leaving out the mounts nested in it.
-# A listing has a sorted line for each file: "x" or "-", its digest, two spaces, and its name from
-# "./" on. Odd names, which not every sha256sum prints alike, are in base64.
+# A listing has a sorted line for each file: "x" if it is executable, its digest, two spaces, and
+# its name from "./" on. Odd names, which sha256sum may escape, are in base64.
 odd_names=$(printf '*[\\\\\r\n]*')
 
 own() { eval "find . $skip_nested \"\$@\""; }
@@ -11,7 +11,7 @@ describe() {
         kind=o digest=none
         if [ -f "$file" ] && [ ! -L "$file" ]; then
             digest=$(sha256sum <"$file")
-            case $(stat -c %A "$file") in ???[xs]*) kind=x ;; *) kind=- ;; esac
+            case $(stat -c %A "$file") in ???[xs]*) kind=x ;; *) kind= ;; esac
         fi
         printf '%s%s  %s\n' "$kind" "${digest%% *}" "$(printf %s "$file" | base64 -w0)"
     done
@@ -21,8 +21,9 @@ listing() {
     # shellcheck disable=SC2016
     {
         own ! -type l \( ! -perm -400 -o -type d ! -perm -100 \) -exec chmod u+rX {} \;
-        own -type f ! -path "$odd_names" -perm -100 -exec sha256sum {} + | paste -d x /dev/null -
-        own -type f ! -path "$odd_names" ! -perm -100 -exec sha256sum {} + | paste -d - /dev/null -
+        own -type f ! -path "$odd_names" -perm -100 -exec sha256sum {} + |
+            while IFS= read -r line; do printf 'x%s\n' "$line"; done
+        own -type f ! -path "$odd_names" ! -perm -100 -exec sha256sum {} +
         own ! -type d \( ! -type f -o -path "$odd_names" \) \
             -exec sh -c '. "$0"; describe "$@"' "$library_file" {} +
     } | sort

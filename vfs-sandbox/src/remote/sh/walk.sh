@@ -37,7 +37,8 @@ list_tree() {
                 case $name in *[!*]*) set -- "$@" -o -name "$name" ;; esac
             done <"$input.names"
         fi
-        [ -n "$folder" ] || break
+        # Rules above the workspace, such as those of a home folder in git, are not its own.
+        [ -n "$folder" ] && [ "$folder" != "$workspace" ] || break
         folder=${folder%/*}
     done
     set -- "$@" \) -prune -exec stat -c 'later 0 %n//' {} + -o -exec stat -c '%f %s %n//' {} +

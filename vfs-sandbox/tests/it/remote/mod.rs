@@ -1,0 +1,35 @@
+//! The remote sandbox, on far sides that the tests start.
+
+/// Makes a test of each named function for each flavour of machine.
+macro_rules! on_every_machine {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use crate::remote::machine::{Flavour, Machine};
+
+            #[tokio::test]
+            async fn ssh() {
+                super::$test(Machine::start(Flavour::Ssh)).await;
+            }
+
+            #[tokio::test]
+            async fn busybox() {
+                super::$test(Machine::start(Flavour::BusyBox)).await;
+            }
+
+            #[tokio::test]
+            async fn hosted() {
+                super::$test(Machine::start(Flavour::Hosted)).await;
+            }
+        }
+    )*};
+}
+
+mod files;
+mod helpers;
+mod jobs;
+mod life_cycle;
+mod machine;
+mod mounts;
+mod transports;
+mod untrusted;
+mod walks;
