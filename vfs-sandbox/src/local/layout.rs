@@ -96,6 +96,11 @@ impl Layout {
 
         let mut hidden = settings.hidden.clone();
         hidden.push(settings.scratch_parent()?);
+        let is_asked_for = |folder: &&PathBuf| {
+            **folder == settings.workspace
+                || settings.read_only.iter().any(|it| it.starts_with(folder))
+        };
+        hidden.extend(SYSTEM.private.iter().filter(|folder| !is_asked_for(folder)).cloned());
         hidden.sort();
         for folder in &hidden {
             layout.hide(folder)?;

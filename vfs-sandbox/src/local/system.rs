@@ -31,6 +31,9 @@ const FOLDERS: &[&str] = &[
     "/etc/texmf",
 ];
 
+/// Where hosts keep their own settings and applications, among the system's programs.
+const PRIVATE_FOLDERS: &[&str] = &["/usr/local/etc", "/usr/src"];
+
 /// Folders in `/etc` whose names end in a version.
 const VERSIONED_FOLDERS: &[&str] = &["java", "ImageMagick-", "libreoffice"];
 
@@ -44,6 +47,7 @@ const FILES: &[&str] = &[
     "/etc/protocols",
     "/etc/services",
     "/etc/ssl/cert.pem",
+    "/etc/ssl/openssl.cnf",
     "/etc/timezone",
 ];
 
@@ -53,6 +57,8 @@ pub(super) struct System {
     pub(super) folders: Vec<PathBuf>,
     /// Those that are symlinks, such as `/bin`, with their targets.
     pub(super) links: Vec<(PathBuf, PathBuf)>,
+    /// Folders in those that are hidden unless the host asks for them.
+    pub(super) private: Vec<PathBuf>,
 }
 
 pub(super) static SYSTEM: LazyLock<System> = LazyLock::new(|| {
@@ -67,6 +73,8 @@ pub(super) static SYSTEM: LazyLock<System> = LazyLock::new(|| {
             Err(_) => {}
         }
     }
+    let private = PRIVATE_FOLDERS.iter().filter_map(|folder| fs::canonicalize(folder).ok());
+    system.private = private.filter(|folder| folder.is_dir()).collect();
     system
 });
 

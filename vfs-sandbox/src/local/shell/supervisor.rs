@@ -50,6 +50,7 @@ impl Supervisor {
         let (program, bash) = (programs::bubblewrap(settings)?, programs::bash()?);
         let folder = scratch.path.join(FOLDER);
         fs::create_dir_all(folder.join(EMPTY)).map_err(unavailable)?;
+        fs::write(folder.join("supervisor"), include_str!("supervisor.sh")).map_err(unavailable)?;
 
         // Only a shell can give a program a fourth descriptor without unsafe code.
         let mut command = Command::new("/bin/sh");
@@ -61,7 +62,7 @@ impl Supervisor {
         add_box(&mut command, layout, scratch);
         add_own_tree(&mut command, &program, &folder);
         let await_script = format!("read -r _ || exit; exec </dev/null; {}", prelude::RUN);
-        command.arg(&bash).args(["-c", include_str!("supervisor.sh"), "supervisor"]);
+        command.arg(&bash).args(["-c", ". /shell/supervisor", "supervisor"]);
         command.arg(&bash).args(["-c", &await_script, "bash", &format!("{JOB}/script")]);
 
         let mut bubblewrap = command
