@@ -3,12 +3,13 @@
 
 use super::resolve::LastLink;
 use super::{Run, Stop};
-use crate::Outcome;
 use crate::call::{Glob, Grep, List, Read};
 use crate::namespace::Place;
+use crate::outcome::Found;
 use crate::principal::random_id;
 use crate::query::{self, Query};
 use crate::store::{Access, Commit, Committed};
+use crate::{Error, Outcome};
 
 impl Run {
     pub(super) async fn read(&mut self, call: &Read) -> Result<Outcome, Stop> {
@@ -31,7 +32,19 @@ impl Run {
     pub(super) async fn glob(&mut self, call: &Glob) -> Result<Outcome, Stop> {
         let (directory, pattern) = query::split_glob(call);
         let place = self.admit("Glob", &directory).await?;
-        let found = query::glob(&self.query("Glob", &place), &pattern).await?;
+        let found = match query::glob(&self.query("Glob", &place), &pattern).await {
+            // A pattern whose folders are missing finds nothing, but its `path` must exist.
+            Err(Error::NotFound(_) | Error::NotDirectory(_)) if pattern != call.pattern => {
+                match query::glob_base(call) {
+                    Some(base) => {
+                        let base = self.admit("Glob", base).await?;
+                        query::glob(&self.query("Glob", &base), &call.pattern).await?
+                    }
+                    None => Found::default(),
+                }
+            }
+            found => found?,
+        };
         self.spend_approval().await?;
         Ok(Outcome::Found(found))
     }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::Query;
 use super::pattern::{Pattern, split_lead, tidy};
 use super::shortlist::Shortlist;
-use super::tour::{Entry, Tour, Tourist};
+use super::tour::{Entry, Tourist};
 use crate::outcome::Found;
 use crate::sandbox::Kind;
 use crate::text::escape;
@@ -18,15 +18,24 @@ use crate::{Error, call};
 /// The directory in which to start, with the literal lead of the pattern, and the pattern's rest.
 pub(crate) fn split_glob(call: &call::Glob) -> (String, String) {
     let (lead, rest) = split_lead(&call.pattern);
-    let base = call.path.as_deref().filter(|path| !path.is_empty()).unwrap_or(".");
-    let is_absolute = lead.starts_with('/') || lead.starts_with("~/");
-    (if is_absolute { lead.to_owned() } else { format!("{base}/{lead}") }, rest.to_owned())
+    let directory = match glob_base(call) {
+        Some(base) => format!("{base}/{lead}"),
+        None if lead.is_empty() => ".".to_owned(),
+        None => lead.to_owned(),
+    };
+    (directory, rest.to_owned())
+}
+
+/// The directory that the call names, unless its pattern is absolute.
+pub(crate) fn glob_base(call: &call::Glob) -> Option<&str> {
+    let is_absolute = call.pattern.starts_with('/') || call.pattern.starts_with("~/");
+    call.path.as_deref().filter(|path| !path.is_empty() && !is_absolute)
 }
 
 /// Finds what `pattern` matches below the query's place: directories if it ends in a slash.
 pub(crate) async fn glob(query: &Query<'_>, pattern: &str) -> Result<Found, Error> {
-    if pattern.is_empty() {
-        return Err(Error::Input("The pattern is empty. Give a glob such as **/*.md.".into()));
+    if tidy(pattern).is_empty() {
+        return Err(Error::Input("The pattern names no file. Give a glob such as **/*.md.".into()));
     }
     let globber = Arc::new(Globber {
         pattern: Pattern::new(&[tidy(pattern)])?,
@@ -35,8 +44,10 @@ pub(crate) async fn glob(query: &Query<'_>, pattern: &str) -> Result<Found, Erro
         paths: Mutex::new(Shortlist::new(0, usize::MAX, query.room())),
         total: AtomicUsize::new(0),
     });
-    let suffix = if globber.wants_directories { "" } else { &globber.pattern.suffix }.to_owned();
-    let tour = Tour { depth: globber.pattern.depth.max(1), suffix, ..Tour::default() };
+    let mut tour = globber.pattern.tour.clone();
+    if globber.wants_directories {
+        tour.suffix.clear();
+    }
     let gaps = tour.run(query, globber.clone()).await?;
 
     let (paths, next) = globber.paths.lock().finish();
@@ -48,7 +59,7 @@ pub(crate) async fn glob(query: &Query<'_>, pattern: &str) -> Result<Found, Erro
             globber.total.load(Relaxed)
         ));
     } else if paths.is_empty() && tour.depth == 1 {
-        notes.push("Subfolders were not searched: put **/ before the name for that.".to_owned());
+        notes.push("No files found. To search subfolders too, put **/ before the name.".to_owned());
     }
     let lines = paths.iter().map(|path| escape(path.as_bytes()).into_owned()).collect();
     Ok(Found { lines, notes })

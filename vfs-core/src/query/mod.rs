@@ -11,7 +11,7 @@ mod tour;
 
 use std::sync::Arc;
 
-pub(crate) use glob::{glob, split_glob};
+pub(crate) use glob::{glob, glob_base, split_glob};
 pub(crate) use grep::grep;
 pub(crate) use list::list;
 pub(crate) use read::read;
@@ -72,9 +72,6 @@ impl Query<'_> {
 }
 
 /// Does work that may take long on a thread that may block.
-async fn off_runtime<T: Send + 'static>(
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<T, Error> {
-    let failed = |error| Error::Failed(format!("The call failed: {error}. Try again."));
-    tokio::task::spawn_blocking(work).await.map_err(failed)
+async fn off_runtime<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    crate::pipeline::compute(usize::MAX, work).await
 }

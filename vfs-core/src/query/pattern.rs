@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use globset::{GlobBuilder, GlobSet};
 use unicode_normalization::UnicodeNormalization;
 
+use super::tour::Tour;
 use crate::Error;
 
 const PATTERN_BYTES: usize = 1024;
@@ -15,12 +16,8 @@ pub(super) struct Pattern {
     globs: GlobSet,
     /// The directories that can hold a match; `None` if any can.
     directories: Option<GlobSet>,
-    /// The most names that a match has.
-    pub(super) depth: usize,
-    /// What every match ends with.
-    pub(super) suffix: String,
-    /// For each glob, the directory that holds all of its matches.
-    pub(super) leads: Vec<String>,
+    /// The least tour that shows every match.
+    pub(super) tour: Tour,
 }
 
 impl Pattern {
@@ -32,7 +29,7 @@ impl Pattern {
             return Err(Error::Input("The glob contains a NUL character. Leave it out.".into()));
         }
         let globs: Vec<_> = globs.iter().map(|glob| nfc(glob).into_owned()).collect();
-        let (mut directories, mut depth) = (Vec::new(), 0);
+        let (mut directories, mut depth) = (Vec::new(), 1);
         for glob in &globs {
             let names = split_outside_braces(glob, |character| character == '/');
             let open = names.iter().position(|name| name.contains("**") || name.contains('/'));
@@ -49,9 +46,12 @@ impl Pattern {
         Ok(Self {
             globs: compile(&globs)?,
             directories: (!is_open).then(|| compile(&directories)).transpose()?,
-            depth,
-            suffix: globs.iter().map(tail).reduce(common_suffix).unwrap_or_default(),
-            leads: globs.iter().map(|glob| split_lead(glob).0.to_owned()).collect(),
+            tour: Tour {
+                depth,
+                suffix: globs.iter().map(tail).reduce(common_suffix).unwrap_or_default(),
+                leads: globs.iter().map(|glob| split_lead(glob).0.to_owned()).collect(),
+                ..Tour::default()
+            },
         })
     }
 

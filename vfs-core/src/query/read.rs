@@ -129,7 +129,7 @@ async fn page(
             pager.fill(&bytes);
             pager
         })
-        .await?;
+        .await;
     }
     Ok(pager.finish(false))
 }

@@ -41,6 +41,8 @@ impl Engine {
         if call.pattern.len() > PATTERN_BYTES {
             return Err(Error::too_large("The pattern", PATTERN_BYTES, "Use a shorter one."));
         }
+        // The engine puts the pattern in a group, which would make `a)|(b` valid.
+        regex_syntax::ast::parse::Parser::new().parse(&call.pattern).map_err(not_valid)?;
         let is_multiline = call.multiline == Some(true);
         let sees_returns = names_return(&call.pattern);
         let is_crlf = !is_multiline && !sees_returns;
@@ -135,19 +137,22 @@ fn names_return(pattern: &str) -> bool {
 }
 
 fn explain(error: grep_regex::Error) -> Error {
-    Error::Input(match error.kind() {
-        ErrorKind::NotAllowed(_) => {
-            "The pattern has a line break, which no single line does. Set multiline to true.".into()
-        }
-        _ => {
-            // The reason comes last, after a copy of the pattern.
-            let whole = error.to_string();
-            let is_short = first_chars(&whole, DIAGNOSTIC_CHARS).len() == whole.len();
-            let reason = if is_short { &whole } else { whole.lines().last().unwrap_or_default() };
-            format!(
-                "The pattern is not valid: {reason}\nUse ripgrep's syntax, which has no look-around \
-                 or back-references, and put a backslash before a literal ( ) [ ] {{ }} . * + or ?"
-            )
-        }
-    })
+    match error.kind() {
+        ErrorKind::NotAllowed(_) => Error::Input(
+            "The pattern has a line break, which no single line does. Set multiline to true."
+                .into(),
+        ),
+        _ => not_valid(error),
+    }
+}
+
+fn not_valid(error: impl ToString) -> Error {
+    // The reason comes last, after a copy of the pattern.
+    let whole = error.to_string();
+    let is_short = first_chars(&whole, DIAGNOSTIC_CHARS).len() == whole.len();
+    let reason = if is_short { &whole } else { whole.lines().last().unwrap_or_default() };
+    Error::Input(format!(
+        "The pattern is not valid: {reason}\nUse ripgrep's syntax, which has no look-around \
+         or back-references, and put a backslash before a literal ( ) [ ] {{ }} . * + or ?"
+    ))
 }

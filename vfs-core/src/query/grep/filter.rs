@@ -46,12 +46,7 @@ impl Filter {
 
     /// The least tour that shows all the files that are admitted.
     pub(super) fn tour(&self) -> Tour {
-        self.include.as_ref().map_or_else(Tour::default, |pattern| Tour {
-            depth: pattern.depth.max(1),
-            suffix: pattern.suffix.clone(),
-            leads: pattern.leads.clone(),
-            ..Tour::default()
-        })
+        self.include.as_ref().map_or_else(Tour::default, |pattern| pattern.tour.clone())
     }
 }
 

@@ -32,7 +32,7 @@ const WHOLE_FILE_BYTES: u64 = 1 << 20;
 pub(crate) async fn grep(query: &Query<'_>, call: &call::Grep) -> Result<Found, Error> {
     let (owned, root, room) = (call.clone(), query.place.path.clone(), query.room());
     // Compiling a regular expression can take long.
-    let (search, tour) = off_runtime(move || Search::new(&owned, &root, room)).await??;
+    let (search, tour) = off_runtime(move || Search::new(&owned, &root, room)).await?;
     let search = Arc::new(search);
     let gaps = match tour.run(query, search.clone()).await {
         Err(Error::NotDirectory(_)) => search_file(query, &search).await?,

@@ -47,6 +47,7 @@ pub(super) struct Entry<'a> {
 }
 
 /// What a tourist is sure not to need, so that backends can save the work.
+#[derive(Clone)]
 pub(super) struct Tour {
     /// How many levels to show.
     pub(super) depth: usize,
@@ -149,7 +150,11 @@ impl Tour {
         root: VPath,
     ) -> Result<(), SandboxError> {
         let walk = Walk {
-            skip: query.namespace.mounts_below(&root).map(|bound| bound.prefix().clone()).collect(),
+            skip: query
+                .namespace
+                .mounts_below(&root)
+                .map(|bound| spelt(query, bound.prefix()))
+                .collect(),
             root,
             depth: self.depth,
             honour_ignores: self.honour_ignores,
@@ -177,9 +182,16 @@ pub(super) async fn of_file(
             return walked.map_err(|error| query.sandbox_error(error));
         };
         let guide = guide.clone();
-        off_runtime(move || guide.contents(path.as_str(), &mut &bytes[..])).await
+        off_runtime(move || guide.contents(path.as_str(), &mut &bytes[..])).await;
+        Ok(())
     };
     watch(query, &guide, work, Vec::new()).await
+}
+
+/// A stored path as the tour spells it: a sandbox directory above a mount need not be in NFC.
+fn spelt(query: &Query<'_>, path: &VPath) -> VPath {
+    let root = &query.place.path;
+    path.strip_prefix(&root.nfc()).map_or_else(|| path.clone(), |inside| below(root, inside))
 }
 
 /// Awaits `work` within the time limit. However this ends, the guide's threads stop.

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::future::{try_join, try_join_all};
+use futures_util::future::{join, try_join, try_join_all};
 
-use super::Tour;
 use super::guide::Guide;
+use super::{Tour, spelt};
 use crate::query::{Query, off_runtime};
 use crate::sandbox::{Ignores, Kind, Step, Visitor};
 use crate::store::{At, Blob, Entry, FileKey, Lookup, Scan};
@@ -43,11 +43,11 @@ pub(super) async fn tour(
         return check_directory(query, key).await;
     }
 
-    let base = spelt(query, top);
+    let base = String::from(spelt(query, top));
     let nested = query.namespace.mounts_below(top);
     let mut walker = Walker {
         guide: guide.clone(),
-        nested: nested.map(|bound| spelt(query, bound.prefix())).collect(),
+        nested: nested.map(|bound| spelt(query, bound.prefix()).into()).collect(),
         path: base[..base.len() - key.path.len()].trim_end_matches('/').to_owned() + "/",
         mount_length: 0,
         rules: tour.honour_ignores.then_some(rules),
@@ -62,7 +62,7 @@ pub(super) async fn tour(
         let wanted;
         (wanted, walker) = match page.len() <= FEW_ENTRIES {
             true => (walker.show(page), walker),
-            false => off_runtime(move || (walker.show(page), walker)).await?,
+            false => off_runtime(move || (walker.show(page), walker)).await,
         };
         show_contents(query, guide, key, &wanted, walker.mount_length).await?;
         match last {
@@ -72,13 +72,6 @@ pub(super) async fn tour(
             _ => return Ok(()),
         }
     }
-}
-
-/// A stored path as the tour spells it: a sandbox directory above a mount need not be in NFC.
-fn spelt(query: &Query<'_>, path: &VPath) -> String {
-    let root = &query.place.path;
-    let inside = path.strip_prefix(&root.nfc()).unwrap_or_default();
-    crate::namespace::below(root, inside).into()
 }
 
 /// Tells apart the reasons for an empty listing.
@@ -242,10 +235,9 @@ async fn show_contents(
             .iter()
             .map(|file| (&file.path[mount_length..], file.number, file.blob.digest))
             .collect();
-        let fetch =
-            async { Ok(query.namespace.shared.files.contents(&key.area, &versions).await?) };
+        let fetch = query.namespace.shared.files.contents(&key.area, &versions);
         let contents = match searching.take() {
-            Some(search) => try_join(search, fetch).await?.1,
+            Some(search) => join(search, fetch).await.1?,
             None => fetch.await?,
         };
         let files: Vec<_> = batch.iter().map(|file| file.path.clone()).zip(contents).collect();
@@ -259,8 +251,8 @@ async fn show_contents(
             }
         }));
     }
-    match searching {
-        Some(search) => search.await,
-        None => Ok(()),
+    if let Some(search) = searching {
+        search.await;
     }
+    Ok(())
 }
