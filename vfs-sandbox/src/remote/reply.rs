@@ -94,9 +94,9 @@ impl Reply {
             b"occupied" => {
                 let prefix = printable(&self.field()?);
                 SandboxError::Refused(format!(
-                    "{prefix} is a mount, but the sandbox already has files there. Copy them into \
-                     the store with `vfs import DIR {prefix}` and remove them from the sandbox, or \
-                     choose another prefix."
+                    "{prefix} is a mount, but the sandbox has files or a symbolic link in its way. \
+                     Copy any files into the store with `vfs import DIR {prefix}` and remove them \
+                     from the sandbox, or choose another prefix."
                 ))
             }
             b"no-mount-point" => {

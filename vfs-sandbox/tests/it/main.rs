@@ -2,4 +2,5 @@
 
 #[cfg(target_os = "linux")]
 mod local;
+#[cfg(target_os = "linux")]
 mod remote;

@@ -171,6 +171,9 @@ report_idleness() {
 # Keeps the newest 1,000 jobs, as far as they fit in 256 MiB, and all that still run.
 prune_jobs() {
     find "$state/tmp" -mindepth 1 -maxdepth 1 -mmin +60 -exec rm -rf {} +
+    for running in "$state"/running/*; do
+        [ ! -s "$running" ] || names_live "$running" || rm -f "$running"
+    done
     cd "$state/jobs" || return
     count=0 space=0
     # shellcheck disable=SC2011

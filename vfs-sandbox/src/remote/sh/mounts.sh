@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2015,SC2034,SC2154,SC3013
+# shellcheck shell=sh disable=SC2015,SC2034,SC2154
 # Puts copies of stored files at their mounts, finds strays, and withdraws the copies. All of it
 # runs under the lock `mounts`. A mount's own folder in the state holds:
 #   shown    the listing of what was put at the prefix; `filled` exists if that is a copy
@@ -81,25 +81,32 @@ release_view() {
     [ "$private" = false ] || any_live "$mount/leases" || rm -f "$mount"/cache* "$mount/here"
 }
 
-# Fails unless the prefix is still the folder that was claimed.
+is_plain_folder() { [ ! -L "$1" ] && { [ -d "$1" ] || [ ! -e "$1" ]; }; }
+
+# Whether no file or link stands in the way of the prefix. Beyond a link lie someone else's files.
+has_plain_parents() {
+    parent=${prefix%/*}
+    while [ -n "$parent" ]; do
+        is_plain_folder "$parent" || return
+        parent=${parent%/*}
+    done
+}
+
+# Fails unless the prefix was claimed before.
 enter_mount() {
-    [ -f "$mount/shown" ] || return
-    if [ -L "$prefix" ] || { [ -e "$prefix" ] && [ ! -d "$prefix" ]; }; then
-        move_aside "$prefix"
-    fi
-    { [ -d "$prefix" ] || mkdir -p "$prefix"; } 2>/dev/null &&
-        { [ -x "$prefix" ] || chmod u+rx "$prefix"; } && cd -P "$prefix" && [ . -ef "$mount/place" ]
+    [ -f "$mount/shown" ] && has_plain_parents || return
+    is_plain_folder "$prefix" || move_aside "$prefix"
+    is_plain_folder "$prefix" && { [ -d "$prefix" ] || mkdir -p "$prefix"; } &&
+        { [ -x "$prefix" ] || chmod u+rx "$prefix"; } && cd "$prefix" || return
 }
 
 claim_mount() {
-    if [ -L "$prefix" ] || [ -e "$prefix" ]; then
-        [ -d "$prefix" ] && [ ! -L "$prefix" ] || conclude occupied "$prefix"
-    fi
-    { mkdir -p "$prefix" && cd -P "$prefix"; } 2>/dev/null || conclude no-mount-point "$prefix" "$user"
+    has_plain_parents && is_plain_folder "$prefix" || conclude occupied "$prefix"
+    mkdir -p "$prefix" && cd "$prefix" || conclude no-mount-point "$prefix" "$user"
     [ -z "$(own ! -type d ! -path ./.gitignore -print | head -n 1)" ] || conclude occupied "$prefix"
     [ ! -e .gitignore ] || has_marker || conclude occupied "$prefix"
     [ -w . ] || chmod u+w . 2>/dev/null || conclude no-mount-point "$prefix" "$user"
-    mkdir -p "$mount/leases" && ln -sfn "$PWD" "$mount/place" && true >"$mount/shown" || exit
+    mkdir -p "$mount/leases" && true >"$mount/shown" || exit
 }
 
 has_marker() {
@@ -148,7 +155,8 @@ settle() {
         [ -z "$nested" ] || eval "mkdir -p $nested"
     fi
     set_folders a-w
-    return 0
+    # Even the names of files may be private.
+    rm -f "$mount/here" "$mount/found" "$mount/extra" "$mount/missing" "$mount/surplus"
 }
 
 put_marker() {

@@ -37,7 +37,10 @@ with_lock() {
         if ! other=$(readlink "$lock"); then
             ln -s "$holder" "$input.probe" && rm "$input.probe" || return
         elif is_alive "$other"; then
-            sleep 0.02
+            # Waiters that start programs all the time would starve the holder.
+            for pause in 0.01 0.03 0.06 0.1 0.1 0.1 0.1; do
+                [ ! -L "$lock" ] || sleep "$pause"
+            done
         elif [ "$(readlink "$lock")" = "$other" ]; then
             rm -f "$lock"
         fi

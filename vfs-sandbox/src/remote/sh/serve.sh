@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154,SC3013,SC3067
+# shellcheck shell=sh disable=SC2034,SC2154,SC3067
 # Takes a request and frames its reply. The files of this folder are joined into one library, and
 # share their variables. Comment lines and indentation are dropped on the way.
 

@@ -24,6 +24,7 @@ macro_rules! on_every_machine {
     )*};
 }
 
+mod conformance;
 mod files;
 mod helpers;
 mod jobs;

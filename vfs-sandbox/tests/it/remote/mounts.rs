@@ -17,6 +17,7 @@ on_every_machine!(
     a_copy_lasts_until_its_last_command_ends,
     strays_are_moved_aside_and_never_served,
     a_mount_over_files_is_refused,
+    parallel_commands_share_a_copy,
 );
 
 async fn copies_follow_the_store(machine: Arc<Machine>) {
@@ -42,7 +43,7 @@ async fn a_copy_lasts_until_its_last_command_ends(machine: Arc<Machine>) {
     let sandbox = machine.sandbox();
     let views = |text: &str| {
         [
-            filled("/memories", &[("a.md", text), ("b.md", "b")]),
+            filled("/memories", &[("a.md", text), ("b-zebra.md", "b")]),
             filled("/skills", &[("s.md", text)]),
         ]
     };
@@ -61,6 +62,28 @@ async fn a_copy_lasts_until_its_last_command_ends(machine: Arc<Machine>) {
         -exec grep -l -e '[-]zebra' {} +; find /var/tmp -name cache | wc -l";
     let found = output(&sandbox, search, &[marker_only("/memories"), marker_only("/skills")]).await;
     assert_eq!(found, "/memories:\n.gitignore\n\n/skills:\n.gitignore\n1\n");
+}
+
+async fn parallel_commands_share_a_copy(machine: Arc<Machine>) {
+    let mut commands = tokio::task::JoinSet::new();
+    for harness in [machine.sandbox(), machine.sandbox()].map(Arc::new) {
+        for number in 0..6 {
+            let harness = harness.clone();
+            commands.spawn(async move {
+                let shared = filled("/memories/shared", &[("b", "shared\n")]);
+                let (view, text, expected) = match number % 3 {
+                    0 => (marker_only("/memories"), "cat /memories/shared/b", "shared\n"),
+                    _ => (filled("/memories", &[("d/a", "own\n")]), "cat /memories/d/a", "own\n"),
+                };
+                for _ in 0..2 {
+                    let views = [view.clone(), shared.clone()];
+                    assert_eq!(output(&*harness, text, &views).await, expected);
+                }
+            });
+        }
+    }
+    commands.join_all().await;
+    assert!(!machine.host("/memories/d").exists() && !machine.host("/memories/shared/b").exists());
 }
 
 /// Each stray's path, and the text that was kept of it.
