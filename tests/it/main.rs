@@ -4,3 +4,5 @@
 mod support;
 
 mod changes;
+mod dialects;
+mod skills;
