@@ -144,7 +144,8 @@ impl Link {
         let marks = Marks::new();
         let library = word(&format!("{state}/{}.sh", LIBRARY.version));
         let load = format!(
-            "{NEWLINE}; [ -O {library} ] || {{ echo; echo vfs-absent; exit; }}; . {library}; {places}"
+            "{NEWLINE}; [ -O {library} ] || {{ echo; echo vfs-absent; exit; }}; \
+             . {library}; {places}"
         );
         let spare = self.transport.limits().command.saturating_sub(load.len() + request.call.len());
         let command = if request.input.len() <= base64_room(spare) {

@@ -62,7 +62,7 @@ impl Reply {
         match status {
             0 => {}
             1..128 => return Err(SandboxError::Refused(complaint)),
-            _ => return Err(SandboxError::Lost("its shell was killed".to_owned())),
+            _ => return Err(SandboxError::Lost("its shell ended unexpectedly".to_owned())),
         }
         let mut reply = Self { rest, divider: marks.secret.repeat(2) };
         let instance = format!("{:.16}", Digest::of(&reply.field()?));

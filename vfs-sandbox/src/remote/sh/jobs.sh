@@ -123,7 +123,7 @@ open_job() {
 collect_job() {
     open_job "$1"
     has_ended || [ "$2" = 0 ] || await_close "$job/alive" "$2"
-    if ! has_ended && [ -s "$job/supervisor" ] && ! names_live "$job/supervisor" && ! has_ended; then
+    if [ -s "$job/supervisor" ] && ! names_live "$job/supervisor" && ! has_ended; then
         abandon_job >/dev/null 2>&1
         conclude lost
     fi

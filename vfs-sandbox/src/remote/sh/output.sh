@@ -78,7 +78,7 @@ open_segments() {
 report_stream() {
     stream=$1 tries=0 total=0
     until { open_segments; } 2>/dev/null; do
-        [ $((tries += 1)) -le 20 ] || fail "the job's output is gone"
+        [ $((tries += 1)) -le 20 ] || exit 255
     done
     [ ! -s /proc/self/fd/4 ] || total=$(stat -Lc %s /proc/self/fd/4)
     first_length=$total

@@ -13,6 +13,7 @@ library_file=$state/$version.sh
 say() { printf '%s\0' "$@"; }
 divide() { printf %s "$divider"; }
 conclude() { say "$@"; exit 0; }
+# A status of 1 to 127 says that nothing was changed; a higher one, that the outcome is unknown.
 fail() { printf '%s\n' "$*" >&2; exit 1; }
 
 is_installed() {

@@ -109,6 +109,16 @@ async fn a_cut_connection_leaves_the_old_file_and_runs_none_of_the_new() {
 }
 
 #[tokio::test]
+async fn the_workspace_and_home_cannot_be_taken_away() {
+    let sandbox = Machine::start(Flavour::BusyBox).sandbox();
+    for folder in ["/workspace", "/home"] {
+        for change in [Change::Remove(None), Change::Rename(path("/tmp/moved"))] {
+            assert!(refusal(sandbox.apply(&path(folder), change).await).contains("fixed folder"));
+        }
+    }
+}
+
+#[tokio::test]
 async fn running_commands_is_all_that_a_transport_must_offer() {
     let machine = Machine::start(Flavour::BusyBox);
     let sandbox = RemoteSandbox::new(RunOnly(machine.exec()));

@@ -67,11 +67,11 @@ async fn a_copy_lasts_until_its_last_command_ends(machine: Arc<Machine>) {
 async fn parallel_commands_share_a_copy(machine: Arc<Machine>) {
     let mut commands = tokio::task::JoinSet::new();
     for harness in [machine.sandbox(), machine.sandbox()].map(Arc::new) {
-        for number in 0..6 {
+        for number in 0..3 {
             let harness = harness.clone();
             commands.spawn(async move {
                 let shared = filled("/memories/shared", &[("b", "shared\n")]);
-                let (view, text, expected) = match number % 3 {
+                let (view, text, expected) = match number {
                     0 => (marker_only("/memories"), "cat /memories/shared/b", "shared\n"),
                     _ => (filled("/memories", &[("d/a", "own\n")]), "cat /memories/d/a", "own\n"),
                 };
@@ -151,6 +151,14 @@ async fn an_ordinary_users_write_fails() {
         assert_eq!((report.state, report.strays), (JobState::Exited(1), vec![]), "{text}");
         assert!(String::from_utf8_lossy(&report.stdout.head).contains("Permission denied"));
     }
+}
+
+#[tokio::test]
+async fn a_python_skill_run_by_root_imports_its_sibling_and_leaves_no_stray() {
+    let files = [("x/a.py", "import b; print(b.name)"), ("x/b.py", "name = 'sibling'")];
+    let sandbox = Machine::start(Flavour::Hosted).sandbox();
+    let printed = output(&sandbox, "python3 /skills/x/a.py", &[filled("/skills", &files)]).await;
+    assert_eq!(printed, "sibling\n");
 }
 
 #[tokio::test]

@@ -98,7 +98,8 @@ impl Channel for Babble {
             "start_job" => ("exited 0\0##", "0\0|5\0|18446744073709551615\0|end\0|#|abc#|0\0end\0"),
             _ => (
                 "",
-                "#0\0|#|41ed 0 /workspace/a//\n|81a4 x /workspace/../b//\n|later 0 /workspace/a//\n|rules ! /a//\n|81a4 1 /workspace/é//\n|0\0",
+                "#0\0|#|41ed 0 /workspace/a//\n|81a4 x /workspace/../b//\n|\
+                 later 0 /workspace/a//\n|rules ! /a//\n|81a4 1 /workspace/é//\n|0\0",
             ),
         };
         let words: Vec<&str> = words.split('|').collect();

@@ -82,6 +82,21 @@ async fn a_prefilter_keeps_all_that_can_match(machine: Arc<Machine>) {
 }
 
 #[tokio::test]
+async fn a_walk_from_the_top_stays_out_of_the_kernels_folders_and_the_far_sides_state() {
+    let machine = Machine::start(Flavour::BusyBox);
+    write(&machine, "a", "text");
+    let (mut walk, seen) = walk(10);
+    walk.root = path("/");
+    assert_eq!(machine.sandbox().walk(walk).await, Ok(0));
+    assert_eq!(seen.contents.lock()["/workspace/a"], b"text");
+    let entries = seen.entries.lock();
+    assert!(entries.contains_key("/proc") && entries.contains_key("/var/tmp"));
+    let inside =
+        |name: &&String| ["/proc/", "/dev/", "/var/tmp/"].iter().any(|p| name.starts_with(p));
+    assert_eq!(entries.keys().find(inside), None);
+}
+
+#[tokio::test]
 async fn ignored_trees_and_unread_bytes_are_not_fetched() {
     let machine = Machine::start(Flavour::BusyBox);
     write(&machine, ".gitignore", "/out/\n");
