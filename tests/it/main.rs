@@ -3,6 +3,10 @@
 #[macro_use]
 mod support;
 
+mod asking;
+mod call_ids;
 mod changes;
 mod dialects;
 mod skills;
+mod gate;
+mod shell;

@@ -1,6 +1,7 @@
 //! Fresh stores and workspaces, and macros that run one test on each of them.
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
@@ -102,6 +103,33 @@ impl World {
         Self { vfs: store.builder().build().unwrap(), store, url, org: unique(), directory }
     }
 
+    /// In a database of its own, for a test that breaks it, dumps it or uses a global area.
+    pub(crate) async fn alone(self) -> Self {
+        match self.store {
+            AnyStore::Postgres(_) => Self::postgres_at(&new_database().await).await,
+            AnyStore::Sqlite(_) => self,
+        }
+    }
+
+    /// Makes every later request to the store fail. Only for a world that is [`alone`](Self::alone).
+    pub(crate) async fn break_store(&self) {
+        if let Some(path) = self.url.strip_prefix("sqlite://") {
+            let database = rusqlite::Connection::open(path).unwrap();
+            let mut query =
+                database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").unwrap();
+            let tables: Vec<String> =
+                query.query_map([], |row| row.get(0)).unwrap().flatten().collect();
+            for table in tables.iter().filter(|table| !table.starts_with("sqlite_")) {
+                database
+                    .execute(&format!("ALTER TABLE {table} RENAME TO gone_{table}"), [])
+                    .unwrap();
+            }
+        } else {
+            let name = url::Url::parse(&self.url).unwrap().path()[1..].to_owned();
+            administer(format!("DROP DATABASE {name} WITH (FORCE)")).await;
+        }
+    }
+
     /// Another replica on the same store, with a cache and settings of its own.
     pub(crate) fn builder(&self) -> VfsBuilder {
         self.store.builder()
@@ -157,14 +185,9 @@ pub(crate) fn unique() -> String {
 
 /// Creates an empty database on the server that `scripts/test` started, and returns its URL.
 pub(crate) async fn new_database() -> String {
-    let server = std::env::var("VFS_TEST_POSTGRES").expect("run the tests with scripts/test");
     let name = format!("test_{}", unique());
-    let mut admin = PgConnection::connect(&server).await.unwrap();
-    sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
-        .execute(&mut admin)
-        .await
-        .unwrap();
-    let mut url = url::Url::parse(&server).unwrap();
+    administer(format!("CREATE DATABASE {name}")).await;
+    let mut url = url::Url::parse(&server()).unwrap();
     url.set_path(&name);
     url.into()
 }
@@ -175,4 +198,22 @@ pub(crate) async fn text(session: &Session, path: &str) -> String {
         Contents::Text(page) => page.text,
         other => panic!("{path} is not text: {other:?}"),
     }
+}
+
+/// Waits for a condition, generously, because the machine may be busy.
+pub(crate) async fn until(mut holds: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
+    while !holds().await {
+        assert!(started.elapsed() < Duration::from_mins(1), "the condition never held");
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}
+
+fn server() -> String {
+    std::env::var("VFS_TEST_POSTGRES").expect("run the tests with scripts/test")
+}
+
+async fn administer(statement: String) {
+    let mut admin = PgConnection::connect(&server()).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut admin).await.unwrap();
 }
