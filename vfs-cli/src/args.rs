@@ -1,0 +1,57 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::commands::{call, describe};
+
+/// One set of agent file tools over a versioned store and a sandbox.
+#[derive(Parser)]
+#[command(name = "vfs", version)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    pub(crate) options: Options,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub(crate) struct Options {
+    /// The configuration [default: vfs/config.toml in your configuration directory]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// postgres://… or sqlite://PATH [default: a SQLite file in your data directory]
+    #[arg(long, global = true, value_name = "URL", env = "VFS_STORE", hide_env_values = true)]
+    pub(crate) store: Option<String>,
+    /// The folder that tools and shell see as /workspace [default: the current one]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) workspace: Option<PathBuf>,
+    /// The organisation to act in [default on SQLite: local]
+    #[arg(long, global = true, env = "VFS_ORG")]
+    pub(crate) org: Option<String>,
+    /// The user to act as [default on SQLite: me]
+    #[arg(long, global = true, env = "VFS_USER")]
+    pub(crate) user: Option<String>,
+    /// The session, within which a call id takes effect once [default: a new random one]
+    #[arg(long, global = true)]
+    pub(crate) session: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Answer tool calls: one JSON object a line in, one a line out
+    Call(call::Call),
+    /// Print the tool definitions for a model's API
+    Tools(describe::Tools),
+    /// Print what a system prompt needs: the mounts, the skills and the head of MEMORY.md
+    Prompt,
+    /// Create or update the store's tables
+    Migrate,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}

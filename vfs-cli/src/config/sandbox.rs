@@ -1,0 +1,110 @@
+//! The `[sandbox]` table.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+use vfs_core::VPath;
+use vfs_core::sandbox::Sandbox;
+use vfs_sandbox::{ExecTransport, LocalSandbox, RemoteSandbox};
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct SandboxTable {
+    env: BTreeMap<String, String>,
+
+    network: Option<bool>,
+    read_only: Option<Vec<PathBuf>>,
+
+    exec: Option<Vec<String>>,
+    workspace: Option<VPath>,
+    home: Option<VPath>,
+    resume: Option<Vec<String>>,
+    suspend: Option<Vec<String>>,
+    suspend_after_seconds: Option<u64>,
+}
+
+pub(crate) enum AnySandbox {
+    Local(LocalSandbox),
+    Remote(RemoteSandbox),
+}
+
+impl AnySandbox {
+    pub(crate) fn shared(self) -> Arc<dyn Sandbox> {
+        match self {
+            Self::Local(sandbox) => Arc::new(sandbox),
+            Self::Remote(sandbox) => Arc::new(sandbox),
+        }
+    }
+}
+
+impl SandboxTable {
+    pub(crate) fn is_remote(&self) -> bool {
+        self.exec.is_some()
+    }
+
+    /// `workspace` is the host folder of a local sandbox, which must not show `private`.
+    pub(crate) fn build(
+        &self,
+        workspace: Option<&Path>,
+        private: &[PathBuf],
+    ) -> Result<AnySandbox> {
+        let local_only =
+            [("network", self.network.is_some()), ("read_only", self.read_only.is_some())];
+        let remote_only = [
+            ("workspace", self.workspace.is_some()),
+            ("home", self.home.is_some()),
+            ("resume", self.resume.is_some()),
+            ("suspend", self.suspend.is_some()),
+            ("suspend_after_seconds", self.suspend_after_seconds.is_some()),
+        ];
+        let first_set =
+            |keys: &[(&'static str, bool)]| keys.iter().find(|key| key.1).map(|key| key.0);
+        match (&self.exec, first_set(&local_only), first_set(&remote_only)) {
+            (Some(_), Some(key), _) => {
+                bail!(
+                    "[sandbox] `{key}` cannot be enforced through `exec`; set it up on the far side"
+                )
+            }
+            (None, _, Some(key)) => {
+                bail!("[sandbox] `{key}` is for a remote sandbox, and needs `exec`")
+            }
+            (Some(exec), ..) => self.remote(exec).map(AnySandbox::Remote),
+            (None, ..) => {
+                self.local(workspace.unwrap_or(Path::new(".")), private).map(AnySandbox::Local)
+            }
+        }
+    }
+
+    fn local(&self, workspace: &Path, private: &[PathBuf]) -> Result<LocalSandbox> {
+        let sandbox = LocalSandbox::new(workspace)?.network(self.network.unwrap_or(false));
+        let sandbox = self.read_only.iter().flatten().fold(sandbox, LocalSandbox::read_only);
+        let sandbox =
+            self.env.iter().fold(sandbox, |sandbox, (name, value)| sandbox.env(name, value));
+        Ok(private.iter().try_fold(sandbox, LocalSandbox::hide)?)
+    }
+
+    fn remote(&self, exec: &[String]) -> Result<RemoteSandbox> {
+        let mut transport = ExecTransport::new(exec)?;
+        if let Some(resume) = &self.resume {
+            transport = transport.resume_with(resume);
+        }
+        if let Some(suspend) = &self.suspend {
+            transport = transport.suspend_with(suspend);
+        }
+        let mut sandbox = RemoteSandbox::new(transport);
+        if let Some(workspace) = &self.workspace {
+            sandbox = sandbox.with_workspace(workspace.clone());
+        }
+        if let Some(home) = &self.home {
+            sandbox = sandbox.with_home(home.clone());
+        }
+        if let Some(seconds) = self.suspend_after_seconds {
+            sandbox = sandbox.suspend_after(Duration::from_secs(seconds));
+        }
+        Ok(self.env.iter().fold(sandbox, |sandbox, (name, value)| sandbox.env(name, value)))
+    }
+}

@@ -1,0 +1,114 @@
+//! Joins the command line, the environment and the configuration into what commands work with.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use etcetera::BaseStrategy;
+use tokio::signal::unix::{SignalKind, signal};
+use vfs_core::{Operator, Principal, Session, Vfs};
+
+use crate::args::Options;
+use crate::config::{AnySandbox, Config};
+use crate::store::{Location, Store};
+
+pub(crate) struct Context {
+    options: Options,
+    config: Config,
+    location: Location,
+    /// Folders that no tool or command may see.
+    private: Vec<PathBuf>,
+}
+
+impl Context {
+    pub(crate) fn load(mut options: Options) -> Result<Self> {
+        let base = etcetera::choose_base_strategy().context("there is no home directory")?;
+        let (config_folder, data_folder) =
+            (base.config_dir().join("vfs"), base.data_dir().join("vfs"));
+        let default_file = Some(config_folder.join("config.toml")).filter(|file| file.exists());
+        let file = options.config.take().or(default_file);
+        let mut config = file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        let location = match options.store.take().or(config.store.take()) {
+            Some(url) => Location::parse(url)?,
+            None => Location::Sqlite(data_folder.join("vfs.db")),
+        };
+
+        // The default folders too: what an agent put there would be used by a later run.
+        let mut private = vec![config_folder, data_folder];
+        private.extend(file.iter().flat_map(|file| folders_of(file)));
+        if let Location::Sqlite(path) = &location
+            && path != Path::new(":memory:")
+        {
+            private.extend(folders_of(path));
+        }
+        Ok(Self { options, config, location, private })
+    }
+
+    pub(crate) fn principal(&self) -> Result<Principal> {
+        let pick = |given: &Option<String>,
+                    configured: &Option<String>,
+                    name: &str,
+                    default: &str| {
+            match (given.as_ref().or(configured.as_ref()), &self.location) {
+                (Some(value), _) => Ok(value.clone()),
+                (None, Location::Sqlite(_)) => Ok(default.to_owned()),
+                (None, Location::Postgres(_)) => {
+                    bail!(
+                        "on Postgres, give --{name}, VFS_{} or `{name}` in the configuration",
+                        name.to_uppercase()
+                    )
+                }
+            }
+        };
+        let org = pick(&self.options.org, &self.config.org, "org", "local")?;
+        let user = pick(&self.options.user, &self.config.user, "user", "me")?;
+        let principal = Principal::user(org, user).with_roles(&self.config.roles);
+        Ok(match &self.options.session {
+            Some(session) => principal.in_session(session),
+            None => principal,
+        })
+    }
+
+    pub(crate) async fn store(&self) -> Result<Store> {
+        self.location.open().await
+    }
+
+    pub(crate) async fn vfs(&self) -> Result<Vfs> {
+        Ok(self.config.apply(self.store().await?.into_builder()).build()?)
+    }
+
+    #[allow(dead_code)]
+    pub(crate) async fn operator(&self) -> Result<Operator> {
+        let principal = self.principal()?;
+        Ok(self.vfs().await?.operator(principal)?)
+    }
+
+    pub(crate) fn sandbox(&self) -> Result<AnySandbox> {
+        self.config.sandbox.build(self.options.workspace.as_deref(), &self.private)
+    }
+
+    /// Runs `work` until it ends or the process is told to, and then ends a local sandbox.
+    /// A remote one is only left, so that its commands outlive a restart.
+    pub(crate) async fn serve(
+        &self,
+        session: &Session,
+        work: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        let (mut interrupt, mut terminate) =
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let result = tokio::select! {
+            result = work => result,
+            _ = interrupt.recv() => Err(anyhow::anyhow!("interrupted")),
+            _ = terminate.recv() => Err(anyhow::anyhow!("terminated")),
+        };
+        if !self.config.sandbox.is_remote() {
+            session.close().await?;
+        }
+        result
+    }
+}
+
+/// The folder in which a file is named, and the one in which it really lies.
+fn folders_of(file: &Path) -> impl Iterator<Item = PathBuf> {
+    let spellings = [std::path::absolute(file), file.canonicalize()];
+    spellings.into_iter().flatten().filter_map(|file| Some(file.parent()?.to_owned()))
+}

@@ -1,1 +1,0 @@
-//! The vfs binary: tool calls, operator commands, an MCP server and a console.

@@ -1,0 +1,48 @@
+//! The `vfs` binary: tool calls, operator commands, an MCP server and a console.
+
+mod args;
+mod commands;
+mod config;
+mod context;
+mod store;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing_subscriber::EnvFilter;
+use vfs_core::operator::{explain, printable};
+
+fn main() -> ExitCode {
+    let arguments = args::Arguments::parse();
+    if let Ok(filter) = EnvFilter::try_from_env("VFS_LOG") {
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+    }
+    match run(arguments) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            let say = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref() {
+                Some(error) => explain(error),
+                None => printable(&cause.to_string()).into_owned(),
+            };
+            eprintln!("vfs: {}", error.chain().map(say).collect::<Vec<_>>().join(": "));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(arguments: args::Arguments) -> anyhow::Result<()> {
+    // One thread spares each call a hand-over; searches and file I/O have threads of their own.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = runtime.block_on(commands::run(arguments));
+    // A read from a terminal never returns, so it must not be waited for.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    result
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
