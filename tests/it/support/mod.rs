@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
 use tokio::sync::OnceCell;
@@ -207,6 +209,26 @@ pub(crate) async fn until(mut holds: impl AsyncFnMut() -> bool) {
         assert!(started.elapsed() < Duration::from_mins(1), "the condition never held");
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
+}
+
+/// Checks an async property on seeded cases. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` explore further.
+pub(crate) fn check<S: Strategy>(cases: u32, inputs: S, property: impl AsyncFn(S::Value)) {
+    let config = Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        max_shrink_iters: 200,
+        failure_persistence: None,
+        ..Config::default()
+    };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let result = TestRunner::new(proptest::test_runner::contextualize_config(config)).run(
+        &inputs,
+        |input| {
+            runtime.block_on(property(input));
+            Ok(())
+        },
+    );
+    result.unwrap_or_else(|failure| panic!("{failure}"));
 }
 
 fn server() -> String {
