@@ -126,10 +126,15 @@ fn front_matter_is_read_as_people_save_it() {
 
 #[test]
 fn small_faults_warn_and_large_ones_do_not_load() {
+    let doubling = |n| format!("\na{}: &a{} [*a{n}, *a{n}]", n + 1, n + 1);
+    let bomb: String = (0..40).map(doubling).collect();
     let colons = parse(skill("café", "Use when: it's \"late\"\n  or: early"));
     assert_eq!(colons.description, "Use when: it's \"late\" or: early");
     for (parsed, warning) in [
         (colons, "colon"),
+        (parse(skill("café", "x\nargument-hint: [a] [b]")), "needs quotes"),
+        (parse(skill("café", &"[".repeat(100_000))), "needs quotes"),
+        (parse(skill("café", &format!("&a0 x{bomb}"))), "needs quotes"),
         (parse("---\ndescription: x\n---"), "no `name`"),
         (parse(skill("Ca--fé", "x")), "lower-case"),
         (parse(skill(&"a".repeat(65), "x")), "cut at 64"),
@@ -138,16 +143,12 @@ fn small_faults_warn_and_large_ones_do_not_load() {
         assert_eq!(parsed.error, None);
         assert_has(&parsed.warnings.join("; "), &[warning]);
     }
-    let doubling = |n| format!("\na{}: &a{} [*a{n}, *a{n}]", n + 1, n + 1);
-    let bomb: String = (0..40).map(doubling).collect();
     for (content, why) in [
         ("".to_owned(), "`---`"),
         ("---\ndescription: x\n".to_owned(), "`---`"),
         ("---\n---\n".to_owned(), "`description`"),
         (skill("café", "[a, b]"), "`description`"),
-        (skill("café", "\"open"), "not YAML"),
-        (skill("café", &"[".repeat(100_000)), "not YAML"),
-        (skill("café", &format!("&a0 x{bomb}")), "not YAML"),
+        (skill("café", "x\nno key"), "not YAML"),
     ] {
         assert_has(&parse(content).error.unwrap(), &[why]);
     }

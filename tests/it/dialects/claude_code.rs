@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 use vfs_core::Error;
+use vfs_core::operator::{AuditFilter, Paging};
+use vfs_core::store::Verdict;
 
 use super::{assert_has, call, ok, open, refused, with_result_limit};
 use crate::support::{Folder, World, text};
@@ -107,6 +109,12 @@ async fn no_parameter_loosens_the_sandbox() {
         );
     }
     assert!(!world.workspace().join("ran").exists());
+    let audit = session.operator().audit(&AuditFilter::default(), &Paging::all()).await.unwrap();
+    let denied = audit.items.iter().filter(|call| call.verdict == Verdict::Deny);
+    assert_eq!(
+        denied.map(|call| call.command.as_deref()).collect::<Vec<_>>(),
+        [Some("touch ran"); 2]
+    );
 }
 
 #[tokio::test]

@@ -52,7 +52,7 @@ impl Dialect for ClaudeCode {
             "LS" => parse::<List>(without(input, &["ignore"]))?.into(),
             "Delete" => parse::<Delete>(input)?.into(),
             "Move" => parse::<Move>(input)?.into(),
-            "Bash" => parse::<Bash>(confined(input)?)?.into(),
+            "Bash" => confined(input, exchange).await?.into(),
             "BashOutput" => parse::<BashOutput>(without(input, &["filter"]))?.into(),
             "KillShell" => parse::<KillShell>(input)?.into(),
             _ => return Err(Error::UnknownTool(tool.to_owned())),
@@ -69,18 +69,16 @@ fn without(mut input: Value, harmless: &[&str]) -> Value {
     input
 }
 
-fn confined(mut input: Value) -> Result<Value, Error> {
-    for name in ["dangerouslyDisableSandbox", "allowed_domains"] {
-        match take(&mut input, name) {
-            Value::Null | Value::Bool(false) => {}
-            Value::Array(domains) if domains.is_empty() => {}
-            _ => {
-                return Err(Error::Input(format!(
-                    "The command was not run: `{name}` would loosen the sandbox, which no call \
-                     can do. Call again without it, or tell the user what access you need."
-                )));
-            }
-        }
-    }
-    Ok(input)
+async fn confined(mut input: Value, exchange: &mut Exchange) -> Result<Bash, Error> {
+    let loosens = |value: Value| match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::Array(domains) => !domains.is_empty(),
+        other => other != "false",
+    };
+    let mut loose = vec!["dangerouslyDisableSandbox", "allowed_domains"];
+    loose.retain(|name| loosens(take(&mut input, name)));
+    let bash = parse::<Bash>(input)?;
+    let Some(name) = loose.first() else { return Ok(bash) };
+    let why = format!("`{name}` would loosen it, so the command runs only without that");
+    Err(exchange.refuse(bash, Error::Denied { rule: "the sandbox".to_owned(), why }).await)
 }

@@ -7,6 +7,7 @@ use super::wire::Form;
 use super::{Answer, Reply, status, words};
 use crate::call::Custom;
 use crate::outcome::{Changed, Contents, Displaced};
+use crate::pipeline::shorten;
 use crate::{Call, Error, Outcome, Session};
 
 /// A longer id is not even repeated in the reply.
@@ -87,8 +88,15 @@ impl Exchange {
         if self.session.dialect_tools().any(|offered| offered.name == tool) {
             return Ok(());
         }
-        let id = self.next_id();
-        Err(self.session.refuse_tool(id.as_deref(), tool).await)
+        let name = shorten(tool);
+        let call = Custom { name: name.clone(), input: Value::Null };
+        Err(self.refuse(call, Error::UnknownTool(name)).await)
+    }
+
+    /// Records in the audit trail that `call` is not made, and returns `error`.
+    pub(super) async fn refuse(&mut self, call: impl Into<Call>, error: Error) -> Error {
+        let (id, call) = (self.next_id(), call.into());
+        self.session.refuse(id.as_deref(), call, error).await
     }
 
     /// Makes a typed call, and keeps the notices in its outcome for the reply.

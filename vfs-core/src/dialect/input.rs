@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::definition::{describe, parameters};
 use super::words::cut;
@@ -17,11 +17,7 @@ pub fn parse<T: DeserializeOwned + JsonSchema>(input: Value) -> Result<T, Error>
         let right = parameters(&describe::<T>().1);
         Error::Input(format!("Bad input: {}. Call again with {right}.", cut(why, 400)))
     };
-    let mut fields = match input {
-        Value::Object(fields) => fields,
-        Value::Null => Map::new(),
-        _ => return Err(bad("it must be a JSON object")),
-    };
+    let Value::Object(mut fields) = input else { return Err(bad("it must be a JSON object")) };
     fields.retain(|_, value| !value.is_null());
     if let Ok(parsed) = T::deserialize(&fields) {
         return Ok(parsed);

@@ -4,19 +4,7 @@ use super::journal::Effected;
 use super::{Run, Stop};
 use crate::call::Custom;
 use crate::store::{Access, CallEntry};
-use crate::{Error, Outcome, Session};
-
-impl Session {
-    /// Refuses a tool that the model was not offered, and puts that in the audit trail.
-    pub(crate) async fn refuse_tool(&self, id: Option<&str>, name: &str) -> Error {
-        let name = shorten(name);
-        let error = Error::UnknownTool(name.clone());
-        match Run::new(self, id, Custom { name, ..Custom::default() }.into()) {
-            Ok(mut run) => run.earlier_call_or(error.clone()).await.err().unwrap_or(error),
-            Err(bad_id) => bad_id,
-        }
-    }
-}
+use crate::{Error, Outcome};
 
 impl Run {
     pub(super) async fn custom(&mut self, call: &Custom) -> Result<Outcome, Stop> {
@@ -45,7 +33,7 @@ impl Run {
 }
 
 /// A name that the model made up may be of any length.
-pub(super) fn shorten(name: &str) -> String {
+pub(crate) fn shorten(name: &str) -> String {
     name.chars()
         .take(128)
         .map(|c| if c == '\0' { char::REPLACEMENT_CHARACTER } else { c })

@@ -15,6 +15,7 @@ mod turns;
 
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use custom::shorten;
 use tracing::Instrument;
 pub(crate) use turns::Turns;
 
@@ -76,6 +77,14 @@ impl Session {
     /// to files either whole or not made.
     pub async fn execute(&self, id: Option<&str>, call: impl Into<Call>) -> Result<Outcome, Error> {
         Box::pin(self.traced(id, call.into())).await
+    }
+
+    /// Puts into the audit trail a call that a dialect refuses with `error`, and returns that.
+    pub(crate) async fn refuse(&self, id: Option<&str>, call: Call, error: Error) -> Error {
+        match Run::new(self, id, call) {
+            Ok(mut run) => run.earlier_call_or(error.clone()).await.err().unwrap_or(error),
+            Err(bad_id) => bad_id,
+        }
     }
 
     async fn traced(&self, id: Option<&str>, call: Call) -> Result<Outcome, Error> {

@@ -49,13 +49,14 @@ impl Skill {
         let (yaml, _) = front_matter::split(text).ok_or(
             "it must start with a `name` and a `description` between two `---` lines, in YAML",
         )?;
-        let mended = quote_colons(yaml);
         let documents = Yaml::load_from_str(yaml).or_else(|error| {
-            let documents = Yaml::load_from_str(&mended).map_err(|_| {
+            let documents = Yaml::load_from_str(&quote_bad_values(yaml)).map_err(|_| {
                 let line = error.marker().line();
                 format!("line {line} of its front matter is not YAML: {}", error.info())
             })?;
-            self.warnings.push("a value that holds a colon should be in quotes".to_owned());
+            self.warnings.push(
+                "a value that is not YAML, such as one with a colon, needs quotes".to_owned(),
+            );
             Ok::<_, String>(documents)
         })?;
         let field = |name| documents.first().and_then(|fields| fields.as_mapping_get(name));
@@ -99,17 +100,18 @@ fn one_line(value: &Yaml<'_>) -> Option<String> {
     (!words.is_empty()).then(|| words.join(" "))
 }
 
-/// Mends the commonest fault, `description: Use when: …`, by making such values block scalars.
-fn quote_colons(yaml: &str) -> String {
-    let mend = |line: &str| match line.split_once(": ") {
-        Some((key, value))
-            if !key.starts_with([' ', '\t', '#'])
-                && !value.trim_start().starts_with(['"', '\'', '[', '{', '|', '>'])
-                && (value.contains(": ") || value.trim_end().ends_with(':')) =>
-        {
-            format!("{key}: >-\n {}\n", value.trim())
+/// Takes as plain text each value that is not YAML: `description: Use when: …`, `hint: [a] [b]`.
+fn quote_bad_values(yaml: &str) -> String {
+    let lines: Vec<_> = yaml.lines().collect();
+    let entries = lines.chunk_by(|_, next| next.is_empty() || next.starts_with([' ', '\t', '-']));
+    let mend = |lines: &[&str]| {
+        let entry = lines.join("\n") + "\n";
+        match entry.split_once(':') {
+            Some((key, value)) if Yaml::load_from_str(&entry).is_err() => {
+                format!("{key}: >-\n {}\n", value.split_whitespace().collect::<Vec<_>>().join(" "))
+            }
+            _ => entry,
         }
-        _ => format!("{line}\n"),
     };
-    yaml.lines().map(mend).collect()
+    entries.map(mend).collect()
 }

@@ -8,6 +8,7 @@ use super::heredoc::PatchCommand;
 use super::{APPLY_PATCH, SHELL, apply};
 use crate::call::Bash;
 use crate::dialect::status::least_failing_code;
+use crate::dialect::wire::Form;
 use crate::dialect::{Answer, Exchange, Reply, parse, words};
 use crate::sandbox::JobState;
 use crate::{Error, Outcome};
@@ -66,7 +67,7 @@ pub(super) async fn call(action: Value, exchange: &mut Exchange) -> Reply {
         };
         json!({ "stdout": stdout, "stderr": stderr, "outcome": outcome })
     };
-    let mut reply = exchange.reply(Ok(answer(&outputs)));
+    let mut reply = Reply::new(Form::ToolUse, exchange.id(), answer(&outputs));
     reply.json = json!({
         "type": "shell_call_output",
         "call_id": exchange.id(),
