@@ -13,3 +13,8 @@ mod shell;
 mod side_doors;
 mod skills;
 mod spans;
+mod search_content;
+mod search_mounts;
+mod search_names;
+mod skills;
+mod text;

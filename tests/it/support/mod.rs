@@ -1,5 +1,7 @@
 //! Fresh stores and workspaces, and macros that run one test on each of them.
 
+pub(crate) mod files;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
