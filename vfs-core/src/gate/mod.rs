@@ -4,6 +4,7 @@ mod policy;
 mod rule;
 mod rules;
 
+pub(crate) use policy::POLICY;
 pub use policy::{Policy, PolicyError, Proposal, Ruling};
 pub use rule::{On, Rule};
 pub(crate) use rules::{Rules, Sight};

@@ -5,6 +5,9 @@ use serde_json::Value;
 use crate::store::{Target, Verdict};
 use crate::{Call, Principal, VPath};
 
+/// What messages and the audit trail call the policy.
+pub(crate) const POLICY: &str = "the policy";
+
 /// Whatever kept a policy from answering.
 pub type PolicyError = Box<dyn std::error::Error + Send + Sync>;
 

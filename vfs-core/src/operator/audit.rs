@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Operator, Page, Paging, normalised};
+use crate::gate::POLICY;
 use crate::store::{Access, CallEntry, CallQuery, CallState, Target, Verdict};
 use crate::{Digest, Error, VPath};
 
@@ -130,6 +131,7 @@ impl Operator {
             })
             .map(|(target, version)| self.reached(target, version))
             .collect();
+        let hidden = targets.len() < count || (record.command.is_some() && !is_open);
         Audited {
             position,
             time,
@@ -137,11 +139,11 @@ impl Operator {
             session: author.session,
             id: record.key.id,
             tool: record.tool,
-            hidden: targets.len() < count || (record.command.is_some() && !is_open),
+            hidden,
             command: record.command.filter(|_| is_open),
             targets,
             verdict: record.verdict,
-            rule: record.rule,
+            rule: record.rule.map(|rule| if is_open { rule } else { without_reason(rule) }),
             approval: record.approval,
             approver,
             state,
@@ -162,4 +164,12 @@ impl Operator {
         let (path, stored) = (own_path.unwrap_or(path), file.is_some());
         Reached { path, stored, access, size, digest, version }
     }
+}
+
+/// A policy's reason comes last, in brackets, and may quote any part of the call.
+fn without_reason(mut rule: String) -> String {
+    if let Some(start) = rule.find(&format!("{POLICY} (")) {
+        rule.truncate(start + POLICY.len());
+    }
+    rule
 }

@@ -53,6 +53,14 @@ impl Operator {
         self.listing(normalised(path)?, Depth::AllFiles(time), paging).await
     }
 
+    /// Every file at or below `path`, of which there may be none.
+    pub(super) async fn files_at(&self, path: &str) -> Result<Vec<Listed>, Error> {
+        match self.tree(path, None, &Paging::all()).await {
+            Err(Error::NotFound(_)) => Ok(Vec::new()),
+            tree => Ok(tree?.items),
+        }
+    }
+
     async fn listing(
         &self,
         path: VPath,

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -50,8 +50,11 @@ impl Operator {
     /// Redacts every past version in the [log](Self::log) of a file or a folder.
     pub async fn redact_history(&self, path: &str) -> Result<Purged, Error> {
         let mut files = BTreeMap::<_, Vec<_>>::new();
+        let current = self.files_at(path).await?.into_iter().map(|file| (file.path, file.version));
+        let current: HashSet<_> = current.collect();
         for version in self.log(path, &LogFilter::default(), &Paging::all()).await?.items {
-            if version.kind == Kind::Written {
+            let is_current = current.contains(&(version.path.clone(), Some(version.version)));
+            if version.kind == Kind::Written && !is_current {
                 files.entry(self.locate(version.path.as_str())?).or_default().push(version.version);
             }
         }

@@ -5,12 +5,10 @@ use std::panic::AssertUnwindSafe;
 use futures_util::FutureExt;
 
 use super::{Run, Stop};
-use crate::gate::Sight;
+use crate::gate::{POLICY, Sight};
 use crate::namespace::Place;
 use crate::store::{Access, ApprovalState, Approvers, Basis, Request, Target, Verdict};
 use crate::{Digest, Error, Proposal, Ruling};
-
-const POLICY: &str = "the policy";
 
 /// What one attempt reaches, and what the gate has said of it so far.
 #[derive(Default)]

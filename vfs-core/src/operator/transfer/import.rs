@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Meter, OnProgress, Skipped, on_disk};
 use crate::namespace::below;
 use crate::operator::commit::Routed;
-use crate::operator::{Changed, Effect, Operator, Paging, blocking, normalised};
+use crate::operator::{Changed, Effect, Operator, blocking, normalised};
 use crate::principal::random_id;
 use crate::store::{Action, Blob, Change, Expect, FileKey};
 use crate::{Digest, Error, VPath};
@@ -46,11 +46,8 @@ impl Operator {
         path: &str,
         options: Import,
     ) -> Result<Imported, Error> {
-        let stored = match self.tree(path, None, &Paging::all()).await {
-            Err(Error::NotFound(_)) => Vec::new(),
-            listing => listing?.items,
-        };
-        let stored = stored.into_iter().filter_map(|file| Some((file.path, file.blob?))).collect();
+        let stored = self.files_at(path).await?.into_iter();
+        let stored = stored.filter_map(|file| Some((file.path, file.blob?))).collect();
         let (operator, target) = (self.clone(), normalised(path)?);
         let folder = folder.as_ref().to_owned();
         let (changes, mut imported) =
