@@ -42,11 +42,13 @@ pub(crate) struct Options {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Answer tool calls: one JSON object a line in, one a line out
-    Call(call::Call),
+    Call(call::SessionOptions),
+    /// Serve the tools to an MCP client over standard input and output
+    Mcp(call::SessionOptions),
     /// Print the tool definitions for a model's API
     Tools(describe::Tools),
     /// Print what a system prompt needs: the mounts, the skills and the head of MEMORY.md
-    Prompt,
+    Prompt(call::SessionOptions),
     /// Create or update the store's tables
     Migrate,
     /// Print a completion script for a shell

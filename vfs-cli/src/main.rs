@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod config;
 mod context;
+mod mcp;
 mod store;
 
 use std::io::ErrorKind;

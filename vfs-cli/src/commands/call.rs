@@ -5,39 +5,46 @@ use clap::Args;
 use clap::builder::PossibleValuesParser;
 use serde_json::Value;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use vfs_core::{Error, Reply, Session, dialect};
+use vfs_core::{Error, Reply, Session, Vfs, dialect};
 
 use crate::context::Context;
 
 #[derive(Args)]
-pub(crate) struct Call {
-    #[command(flatten)]
-    dialect: DialectOption,
-}
-
-#[derive(Args)]
-pub(crate) struct DialectOption {
+pub(crate) struct SessionOptions {
     /// Whose tool shapes the model uses
     #[arg(long, default_value = dialect::NAMES[0], value_parser = PossibleValuesParser::new(dialect::NAMES))]
     pub(crate) dialect: String,
+    /// Only the mounts, with no sandbox and no shell
+    #[arg(long)]
+    stored_only: bool,
 }
 
-impl Call {
-    pub(crate) async fn run(self, context: &Context) -> Result<()> {
+impl SessionOptions {
+    pub(crate) async fn open(&self, context: &Context) -> Result<(Vfs, Session)> {
         let vfs = context.vfs().await?;
-        let builder =
-            vfs.session(context.principal()?).dialect(dialect::by_name(&self.dialect.dialect)?);
-        let session = builder.shared_sandbox(context.sandbox()?.shared()).open().await?;
-        context.serve(&session, answer_lines(&session, vfs.limits().input)).await
+        let mut builder =
+            vfs.session(context.principal()?).dialect(dialect::by_name(&self.dialect)?);
+        if !self.stored_only {
+            builder = builder.shared_sandbox(context.sandbox()?.shared());
+        }
+        Ok((vfs, builder.open().await?))
     }
+}
+
+pub(crate) async fn run(options: &SessionOptions, context: &Context) -> Result<()> {
+    let (vfs, session) = options.open(context).await?;
+    context.serve(&session, answer_lines(&session, vfs.limits().input)).await
+}
+
+/// The longest line that can hold an `input` within the limit: JSON's escapes can double a text.
+pub(crate) fn longest_line(input: usize) -> usize {
+    2 * input + (64 << 10)
 }
 
 async fn answer_lines(session: &Session, limit: usize) -> Result<()> {
     let (input, mut output) = rmcp::transport::io::stdio_pipes();
     let mut input = BufReader::with_capacity(64 << 10, input);
-    // JSON's escapes can double the size of an ordinary text.
-    let longest = 2 * limit as u64 + (64 << 10);
-    while let Some(line) = next_line(&mut input, longest).await? {
+    while let Some(line) = next_line(&mut input, longest_line(limit) as u64).await? {
         let reply = match line {
             Line::Whole(line) => answer(session, &line).await,
             Line::TooLong => Reply::from(Error::Limit {

@@ -4,15 +4,15 @@ use std::io::Write;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
-use vfs_core::{ToolDefinition, dialect};
+use vfs_core::ToolDefinition;
 
-use super::call::DialectOption;
+use super::call::SessionOptions;
 use crate::context::Context;
 
 #[derive(Args)]
 pub(crate) struct Tools {
     #[command(flatten)]
-    dialect: DialectOption,
+    session: SessionOptions,
     /// The API whose `tools` list to print [default: openai for that dialect, else anthropic]
     #[arg(long)]
     api: Option<Api>,
@@ -26,10 +26,8 @@ enum Api {
 
 impl Tools {
     pub(crate) async fn run(self, context: &Context) -> Result<()> {
-        let name = &self.dialect.dialect;
-        let builder =
-            context.vfs().await?.session(context.principal()?).dialect(dialect::by_name(name)?);
-        let session = builder.shared_sandbox(context.sandbox()?.shared()).open().await?;
+        let name = &self.session.dialect;
+        let (_, session) = self.session.open(context).await?;
         let shape =
             match self.api.unwrap_or(if name == "openai" { Api::Openai } else { Api::Anthropic }) {
                 Api::Anthropic => ToolDefinition::anthropic,
@@ -40,9 +38,8 @@ impl Tools {
     }
 }
 
-pub(crate) async fn prompt(context: &Context) -> Result<()> {
-    let builder = context.vfs().await?.session(context.principal()?);
-    let session = builder.shared_sandbox(context.sandbox()?.shared()).open().await?;
+pub(crate) async fn prompt(options: &SessionOptions, context: &Context) -> Result<()> {
+    let (_, session) = options.open(context).await?;
     let parts = [session.prompt(), session.skills_prompt().await?, session.memory_prompt().await?];
     let parts: Vec<_> =
         parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).collect();

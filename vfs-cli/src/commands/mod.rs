@@ -14,9 +14,10 @@ use crate::context::Context;
 pub(crate) async fn run(Arguments { options, command }: Arguments) -> Result<()> {
     let context = || Context::load(options);
     match command {
-        Command::Call(call) => call.run(&context()?).await,
+        Command::Call(session) => call::run(&session, &context()?).await,
+        Command::Mcp(session) => crate::mcp::run(&session, &context()?).await,
         Command::Tools(tools) => tools.run(&context()?).await,
-        Command::Prompt => describe::prompt(&context()?).await,
+        Command::Prompt(session) => describe::prompt(&session, &context()?).await,
         Command::Migrate => context()?.store().await?.migrate().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
