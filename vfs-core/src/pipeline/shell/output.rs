@@ -72,12 +72,12 @@ pub(super) fn describe(job: JobId, report: &JobReport, flags: &Flags) -> Shell {
 fn stray(Stray { path, moved_to }: &Stray) -> String {
     match moved_to {
         Some(aside) => format!(
-            "The command wrote {path}, which was NOT saved: only the file tools change stored \
+            "A command wrote {path}, which was NOT saved: only the file tools change stored \
              files. What it wrote is at {aside}. To save a new file, call Move(source: {aside:?}, \
              destination: {path:?}); to change an existing one, Read that and use Edit or Write."
         ),
         None => format!(
-            "The command deleted its copy of {path}, and the stored file is still there. To delete \
+            "A command deleted its copy of {path}, and the stored file is still there. To delete \
              it, call Delete(path: {path:?})."
         ),
     }
