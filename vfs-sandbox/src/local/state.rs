@@ -50,7 +50,8 @@ impl State {
     pub(super) fn instance(&self) -> Result<Arc<Instance>, SandboxError> {
         let _making = self.making.lock();
         if let Some(instance) = self.current() {
-            if instance.shell.is_usable(&self.settings) {
+            // A host may clean its temporary folder at any time.
+            if instance.scratch.path.exists() && instance.shell.is_usable(&self.settings) {
                 return Ok(instance);
             }
             instance.shell.end();

@@ -12,6 +12,7 @@ mod processes;
 mod programs;
 mod run;
 mod slot;
+mod standby;
 mod supervisor;
 mod views;
 
@@ -25,15 +26,15 @@ use vfs_core::sandbox::{Command, JobReport, SandboxError};
 
 use self::job::Job;
 pub(super) use self::job::Jobs;
-use self::slot::Slot;
+use self::standby::Standby;
 use self::supervisor::Supervisor;
 use self::views::Views;
 use super::blocking;
 use super::settings::Settings;
 use super::state::{Instance, State};
 
-/// An earlier command may have killed the waiting slot, or the sandbox may be dying just now.
-const ATTEMPTS: usize = 3;
+/// The waiting slots, or the whole sandbox, may be dying just now.
+const ATTEMPTS: usize = 4;
 
 /// The part of an instance that runs commands.
 #[derive(Default)]
@@ -41,7 +42,7 @@ pub(super) struct Shell {
     supervisor: OnceLock<Supervisor>,
     starting: Mutex<()>,
     ended: AtomicBool,
-    standby: Mutex<Option<Slot>>,
+    standby: Standby,
     views: Views,
 }
 

@@ -68,9 +68,16 @@ impl Plan {
         Ok(Self { arguments, covered, trees })
     }
 
+    /// Whether no later command will have the plan `earlier`, now that one has this.
+    pub(super) fn outdates(&self, earlier: &Self) -> bool {
+        let is_replaced =
+            |old: &Arc<Tree>| self.trees.iter().any(|new| new != old && new.replaces(old));
+        self.covered != earlier.covered || earlier.trees.iter().any(is_replaced)
+    }
+
     /// The arguments for the slot of this name, as `--args` reads them.
     pub(super) fn arguments(&self, slot: &str) -> String {
-        format!("{}\0--ro-bind\0/shell/{slot}\0{JOB}\0", self.arguments.join("\0"))
+        format!("{}\0--ro-bind\0/slots/{slot}\0{JOB}\0", self.arguments.join("\0"))
     }
 }
 

@@ -50,17 +50,11 @@ fn run(
     let shell = &instance.shell;
     let supervisor = shell.supervisor()?;
     let plan = Plan::new(state, trees)?;
-    let standby = shell.standby.lock().take();
-    let mut slot = match standby {
-        Some(slot) if *slot.plan == plan => slot,
-        _ => Slot::launch(supervisor, Arc::new(plan)).map_err(unavailable)?,
-    };
+    let mut slot = shell.standby.take(supervisor, plan).map_err(unavailable)?;
     slot.start(supervisor, command).inspect_err(|_| kill(supervisor, &slot))?;
     let deadline = Instant::now().checked_add(command.timeout);
     job.set_running(&slot.name);
-    // The next command most likely wants the same views.
-    let next = Slot::launch(supervisor, slot.plan.clone()).ok();
-    drop(std::mem::replace(&mut *shell.standby.lock(), next));
+    shell.standby.refill(supervisor, &slot.plan);
 
     let mut output = Output { job, open: slot.streams.drain(..).enumerate().collect() };
     if !output.follow(Some(&slot.status), deadline).unwrap_or(false) {

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -34,23 +35,28 @@ pub(super) struct Slot {
     pub(super) streams: Vec<File>,
 }
 
-/// Removes the pipes and the script.
-struct Folder(PathBuf);
+/// Holds the pipes and the script, until it is dropped.
+struct Folder {
+    path: PathBuf,
+    /// The path leads through this descriptor.
+    _parent: Arc<File>,
+}
 
 impl Drop for Folder {
     fn drop(&mut self) {
-        let _ = fs::remove_dir_all(&self.0);
+        let _ = fs::remove_dir_all(&self.path);
     }
 }
 
 impl Slot {
     pub(super) fn launch(supervisor: &Supervisor, plan: Arc<Plan>) -> io::Result<Self> {
         let name = unique_name("job");
-        let folder = Folder(supervisor.folder.join(&name));
-        fs::create_dir(&folder.0)?;
-        fs::write(folder.0.join("arguments"), plan.arguments(&name))?;
+        let path = format!("/proc/self/fd/{}/{name}", supervisor.slots.as_raw_fd()).into();
+        let folder = Folder { path, _parent: supervisor.slots.clone() };
+        fs::create_dir(&folder.path)?;
+        fs::write(folder.path.join("arguments"), plan.arguments(&name))?;
         let pipe = |name: &str, access: OFlags| -> io::Result<File> {
-            let path = folder.0.join(name);
+            let path = folder.path.join(name);
             rustix::fs::mkfifoat(CWD, &path, Mode::RUSR | Mode::WUSR)?;
             let flags = access | OFlags::NONBLOCK | OFlags::CLOEXEC;
             Ok(rustix::fs::open(&path, flags, Mode::empty())?.into())
@@ -68,13 +74,19 @@ impl Slot {
         Ok(slot)
     }
 
+    /// False if it has died, as it does when a command kills every shell.
+    pub(super) fn is_waiting(&self) -> bool {
+        let mut status = [PollFd::new(&self.status, PollFlags::empty())];
+        await_any(&mut status, Some(Instant::now())).is_ok() && status[0].revents().is_empty()
+    }
+
     /// Hands over a command. After an error it has not started, and must be kept from starting.
     pub(super) fn start(
         &self,
         supervisor: &Supervisor,
         command: &Command,
     ) -> Result<(), SandboxError> {
-        fs::write(self.folder.0.join("script"), script(command)).map_err(unavailable)?;
+        fs::write(self.folder.path.join("script"), script(command)).map_err(unavailable)?;
         (&self.go).write_all(b"\n").map_err(unavailable)?;
         // Asked for no events, the other two wake this only by closing.
         let mut watched = vec![

@@ -3,7 +3,8 @@
 //! | Path | What |
 //! |---|---|
 //! | `/box` | The tree that commands see as `/`, but for the mounts and the hidden folders |
-//! | `/shell` | The scratch folder of that name: views, and a folder for each command |
+//! | `/shell` | The scratch folder of that name, with the views |
+//! | `/slots` | A folder of pipes for each command, in memory |
 //! | `/bubblewrap` | The program, to start again |
 
 use std::collections::BTreeSet;
@@ -15,8 +16,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 
-use rustix::fs::{AtFlags, CWD, FileType, Mode};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, StatVfsMountFlags};
 use rustix::process::Signal;
 use vfs_core::sandbox::SandboxError;
 
@@ -37,6 +39,8 @@ pub(super) struct Supervisor {
     bubblewrap: Option<Child>,
     /// Its folder in `/proc`, which stands for this process and never for a later one.
     process: OwnedFd,
+    /// Its `/slots`.
+    pub(super) slots: Arc<File>,
     /// The host's path of `/shell`.
     pub(super) folder: PathBuf,
 }
@@ -76,7 +80,9 @@ impl Supervisor {
             .spawn()
             .map_err(unavailable)?;
         match await_ready(&mut bubblewrap) {
-            Ok(process) => Ok(Self { bubblewrap: Some(bubblewrap), process, folder }),
+            Ok((process, slots)) => {
+                Ok(Self { bubblewrap: Some(bubblewrap), process, slots: slots.into(), folder })
+            }
             Err(error) => {
                 reap(bubblewrap);
                 Err(error)
@@ -133,7 +139,8 @@ pub(super) fn reported(text: &str, key: &str) -> Option<i32> {
     rest.split_once([',', ' ', '\n'])?.0.parse().ok()
 }
 
-fn await_ready(bubblewrap: &mut Child) -> Result<OwnedFd, SandboxError> {
+/// Gives the supervisor's folder in `/proc`, and its `/slots`.
+fn await_ready(bubblewrap: &mut Child) -> Result<(OwnedFd, File), SandboxError> {
     let mut printed = String::new();
     if let Some(mut errors) = bubblewrap.stderr.take().map(BufReader::new) {
         while !printed.ends_with("ready\n") && errors.read_line(&mut printed).is_ok_and(|n| n > 0) {
@@ -141,7 +148,8 @@ fn await_ready(bubblewrap: &mut Child) -> Result<OwnedFd, SandboxError> {
     }
     match reported(&printed, "child-pid") {
         Some(pid) if printed.ends_with("ready\n") => {
-            Ok(File::open(format!("/proc/{pid}")).map_err(unavailable)?.into())
+            let open = |path| File::open(format!("/proc/{pid}/{path}")).map_err(unavailable);
+            Ok((open("")?.into(), open("root/slots")?))
         }
         _ => Err(programs::failure(printed.rsplit("}\n").next().unwrap_or_default())),
     }
@@ -163,7 +171,7 @@ fn add_box(command: &mut Command, layout: &Layout, scratch: &Scratch) {
     }
     // Read-only, since the host's root needs no capability to write to `/proc/sys`.
     command.args(["--proc", "/box/proc", "--remount-ro", "/box/proc", "--dev", "/box/dev"]);
-    for name in ["null", "zero", "full", "random", "urandom"] {
+    for name in ["null", "zero", "full", "random", "urandom", "tty"] {
         if let Ok(copy) = copy_device(name, &scratch.path) {
             command.arg("--dev-bind").arg(copy).arg(format!("/box/dev/{name}"));
         }
@@ -176,7 +184,8 @@ fn copy_device(name: &str, folder: &Path) -> io::Result<PathBuf> {
     let (device, copy) = (Path::new("/dev").join(name).metadata()?.rdev(), folder.join(name));
     rustix::fs::mknodat(CWD, &copy, FileType::CharacterDevice, Mode::empty(), device)?;
     fs::set_permissions(&copy, Permissions::from_mode(0o666))?;
-    File::open(&copy).map(|_| copy)
+    let is_usable = !rustix::fs::statvfs(folder)?.f_flag.contains(StatVfsMountFlags::NODEV);
+    if is_usable { Ok(copy) } else { Err(io::ErrorKind::Unsupported.into()) }
 }
 
 fn add_own_tree(command: &mut Command, program: &Path, folder: &Path) {
@@ -186,7 +195,7 @@ fn add_own_tree(command: &mut Command, program: &Path, folder: &Path) {
     for name in names {
         command.arg("--symlink").arg(Path::new("box").join(&name)).arg(Path::new("/").join(name));
     }
-    command.args(["--proc", "/proc", "--dir", "/tmp"]);
+    command.args(["--proc", "/proc", "--dir", "/tmp", "--dir", "/slots"]);
     command.arg("--ro-bind").arg(folder).arg("/shell");
     command.arg("--ro-bind").arg(program).arg("/bubblewrap/bin/bwrap");
     // A build that is not the system's finds its libraries beside itself.

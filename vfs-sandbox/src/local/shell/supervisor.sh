@@ -14,7 +14,7 @@ echo ready >&2
 exec 2>/box/dev/null
 
 while read -r name; do
-    cd "/shell/$name" || continue
+    cd "/slots/$name" || continue
     # A pipe that is first opened both ways cannot block, even if the harness has let go of it.
     { /bubblewrap/bin/bwrap --args 4 --json-status-fd 3 "$@" 5<&- & } \
         5<>go <go 5<>out >out 5<>err 2>err 5<>status 3>status 4<arguments

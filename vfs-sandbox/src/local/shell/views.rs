@@ -162,7 +162,7 @@ impl Tree {
         self.files.get().is_some()
     }
 
-    fn replaces(&self, earlier: &Self) -> bool {
+    pub(super) fn replaces(&self, earlier: &Self) -> bool {
         self.is_whole()
             && self.prefix == earlier.prefix
             && self.contents.fingerprint.is_some() == earlier.contents.fingerprint.is_some()

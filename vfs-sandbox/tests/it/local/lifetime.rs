@@ -119,23 +119,28 @@ async fn a_command_that_kills_its_helpers_does_not_end_the_sandbox() {
     let host = Host::new();
     let probe = host.probe();
     probe.sh(": >/tmp/kept").await;
-    let waiting_slot = "until set -- $(tr ' ' '\\n' </proc/1/task/1/children | grep -vx $PPID)
+    let waiting_slots = "until set -- $(tr ' ' '\\n' </proc/1/task/1/children | grep -vx $PPID)
         [ $# != 0 ]; do sleep 0.05; done; kill -9 $@";
     let supervisor = "kill -INT 1; kill -HUP 1; kill 1; kill -9 1";
-    for text in ["kill 0", supervisor, waiting_slot, "kill -9 $PPID; sleep 600"] {
+    for text in ["kill 0", supervisor, waiting_slots, "kill -9 $PPID; sleep 600"] {
         assert!(matches!(probe.run(probe.command(text)).await.state, JobState::Exited(_)));
         assert_eq!(probe.sh("ls /tmp").await, "kept\n", "{text}");
     }
 }
 
 #[tokio::test]
-async fn a_workspace_that_the_host_replaced_is_followed() {
+async fn folders_that_the_host_replaced_or_cleaned_are_followed() {
     let host = Host::new();
     let probe = host.probe();
     probe.sh(": >old").await;
     fs::remove_dir_all(host.path("workspace")).unwrap();
     host.write("workspace/new", "");
     assert_eq!(probe.sh("ls").await, "new\n");
+    fs::remove_dir_all(
+        host.scratch().iter().find(|it| it.ends_with(probe.instance().unwrap())).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(probe.sh(": >/tmp/f; ls /tmp").await, "f\n");
 }
 
 #[tokio::test]
