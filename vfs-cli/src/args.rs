@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::commands::{call, describe};
+use crate::commands::{approvals, call, describe, history, journal, purge, skills, transfer};
+use crate::output::Format;
 
 /// One set of agent file tools over a versioned store and a sandbox.
 #[derive(Parser)]
@@ -49,6 +50,43 @@ pub(crate) enum Command {
     Tools(describe::Tools),
     /// Print what a system prompt needs: the mounts, the skills and the head of MEMORY.md
     Prompt(call::SessionOptions),
+    /// List or check the stored skills
+    #[command(subcommand)]
+    Skills(skills::Skills),
+    /// List stored files
+    Ls(history::Ls),
+    /// Print a stored file, now or as it was
+    Cat(history::Cat),
+    /// List the versions of a file or a folder, newest first
+    Log(history::Log),
+    /// Compare two versions of a file
+    Diff(history::Diff),
+    /// Bring back an earlier version of a file, as a new one
+    Restore(history::Restore),
+    /// Take out one session's changes, and keep everyone else's
+    Undo(history::Undo),
+    /// Print each change to a stored file as it is made
+    Watch(history::Watch),
+    /// Copy a folder into the store, atomically
+    Import(transfer::Import),
+    /// Copy stored files into a folder
+    Export(transfer::Export),
+    /// List, show, approve or deny the calls that wait for a person
+    #[command(subcommand)]
+    Approvals(approvals::Approvals),
+    /// List changes, commands and refusals, newest first
+    Audit(journal::Audit),
+    /// List a session's calls, or settle one whose outcome is unknown
+    #[command(subcommand)]
+    Calls(journal::Calls),
+    /// Remove the content of past versions or recorded commands, for good
+    Redact(purge::Redact),
+    /// Remove a user's private data or a whole organisation, for good
+    Erase(purge::Erase),
+    /// Remove old versions and call records, for good
+    Prune(purge::Prune),
+    /// Check the store, schema, mounts and sandbox, and say how to mend each
+    Doctor(Format),
     /// Create or update the store's tables
     Migrate,
     /// Print a completion script for a shell

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use etcetera::BaseStrategy;
 use tokio::signal::unix::{SignalKind, signal};
-use vfs_core::{Operator, Principal, Session, Vfs};
+use vfs_core::{Mount, Operator, Principal, Session, Vfs};
+use vfs_sqlite::SqliteStore;
 
 use crate::args::Options;
 use crate::config::{AnySandbox, Config};
@@ -25,7 +26,8 @@ impl Context {
         let (config_folder, data_folder) =
             (base.config_dir().join("vfs"), base.data_dir().join("vfs"));
         let default_file = Some(config_folder.join("config.toml")).filter(|file| file.exists());
-        let file = options.config.take().or(default_file);
+        options.config = options.config.or(default_file);
+        let file = &options.config;
         let mut config = file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
         let location = match options.store.take().or(config.store.take()) {
             Some(url) => Location::parse(url)?,
@@ -68,6 +70,30 @@ impl Context {
         })
     }
 
+    /// The session, for a command to which a new random one would mean nothing.
+    pub(crate) fn named_session(&self) -> Result<&str> {
+        self.options.session.as_deref().context("Give the --session that made the calls.")
+    }
+
+    pub(crate) fn config_file(&self) -> Option<&Path> {
+        self.options.config.as_deref()
+    }
+
+    pub(crate) fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// The mounts, if a session can open with them. It needs neither the store nor a user.
+    pub(crate) async fn check_mounts(&self) -> Result<Vec<Mount>> {
+        let vfs = self.config.apply(Vfs::builder(SqliteStore::memory().await?)).build()?;
+        let mut builder = vfs.session(Principal::org("any"));
+        // A sandbox that cannot be made is no fault of the mounts.
+        if let Ok(sandbox) = self.sandbox() {
+            builder = builder.shared_sandbox(sandbox.shared());
+        }
+        Ok(builder.open().await?.mounts().cloned().collect())
+    }
+
     pub(crate) async fn store(&self) -> Result<Store> {
         self.location.open().await
     }
@@ -76,7 +102,6 @@ impl Context {
         Ok(self.config.apply(self.store().await?.into_builder()).build()?)
     }
 
-    #[allow(dead_code)]
     pub(crate) async fn operator(&self) -> Result<Operator> {
         let principal = self.principal()?;
         Ok(self.vfs().await?.operator(principal)?)

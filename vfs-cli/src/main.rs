@@ -5,14 +5,16 @@ mod commands;
 mod config;
 mod context;
 mod mcp;
+mod output;
 mod store;
+mod time;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
 use clap::Parser;
 use tracing_subscriber::EnvFilter;
-use vfs_core::operator::{explain, printable};
+use vfs_core::operator::explain;
 
 fn main() -> ExitCode {
     let arguments = args::Arguments::parse();
@@ -23,11 +25,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            let say = |cause: &(dyn std::error::Error + 'static)| match cause.downcast_ref() {
-                Some(error) => explain(error),
-                None => printable(&cause.to_string()).into_owned(),
-            };
-            eprintln!("vfs: {}", error.chain().map(say).collect::<Vec<_>>().join(": "));
+            output::tell(&format!("vfs: {}", describe(&error)));
             ExitCode::FAILURE
         }
     }
@@ -46,4 +44,18 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error
         .downcast_ref::<std::io::Error>()
         .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}
+
+/// An error with its causes, in words for a person.
+fn describe(error: &anyhow::Error) -> String {
+    let mut parts = Vec::new();
+    for cause in error.chain() {
+        if let Some(error) = cause.downcast_ref() {
+            // Its text includes its own cause.
+            parts.push(explain(error));
+            break;
+        }
+        parts.push(cause.to_string());
+    }
+    parts.join(": ")
 }

@@ -1,8 +1,10 @@
 //! The store that `--store` names.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use vfs_core::store::Health;
 use vfs_core::{Vfs, VfsBuilder};
 use vfs_postgres::PostgresStore;
 use vfs_sqlite::SqliteStore;
@@ -36,7 +38,24 @@ impl Location {
     }
 }
 
+/// Names no part of a URL: in a malformed one, any part may be a piece of the password.
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Sqlite(path) => write!(f, "SQLite at {}", path.display()),
+            Self::Postgres(_) => f.write_str("Postgres"),
+        }
+    }
+}
+
 impl Store {
+    pub(crate) async fn check(&self) -> Result<Health> {
+        Ok(match self {
+            Self::Postgres(store) => store.check().await?,
+            Self::Sqlite(store) => store.check().await?,
+        })
+    }
+
     pub(crate) fn into_builder(self) -> VfsBuilder {
         match self {
             Self::Postgres(store) => Vfs::builder(store),
@@ -49,7 +68,6 @@ impl Store {
             Self::Postgres(store) => store.migrate().await?,
             Self::Sqlite(store) => store.migrate().await?,
         }
-        eprintln!("The store's tables are up to date.");
-        Ok(())
+        crate::output::write("The store's tables are up to date.\n")
     }
 }

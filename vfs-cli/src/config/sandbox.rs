@@ -33,6 +33,15 @@ pub(crate) enum AnySandbox {
 }
 
 impl AnySandbox {
+    /// Runs a command in it, and says what kind it is.
+    pub(crate) async fn check(&self) -> Result<String> {
+        let (checked, kind) = match self {
+            Self::Local(sandbox) => (sandbox.check().await, "local, under bubblewrap"),
+            Self::Remote(sandbox) => (sandbox.check().await, "remote, through `exec`"),
+        };
+        Ok(checked.map(|()| format!("{kind}; it ran a command"))?)
+    }
+
     pub(crate) fn shared(self) -> Arc<dyn Sandbox> {
         match self {
             Self::Local(sandbox) => Arc::new(sandbox),
