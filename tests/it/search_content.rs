@@ -91,6 +91,7 @@ async fn every_encoding_matches_alike(folder: Folder) {
                 (json!({"pattern": "^É one$", "-i": true, "-A": 1}), "f:1:é one f-2-"),
                 (json!({"pattern": r"\s+$"}), "f:3:two "),
                 (json!({"pattern": "^$"}), "f:2:"),
+                (json!({"pattern": r"\Atwo \z"}), "f:3:two "),
                 (json!({"pattern": "o.*", "-o": true}), "f:1:one f:3:o "),
                 (json!({"pattern": r"one\n\ntwo", "multiline": true}), "f:1:é one f:2: f:3:two "),
                 (json!({"pattern": "end$"}), &last),

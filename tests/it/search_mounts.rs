@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
-use vfs_core::call::List;
+use vfs_core::call::{List, Read};
 use vfs_core::operator::Update;
 use vfs_core::{Error, Limits, Mount, On, Principal, Rule, Scope, Session};
 use vfs_sandbox::{ExecTransport, RemoteSandbox};
@@ -168,26 +168,37 @@ async fn one_organisation_never_finds_anothers_files(world: World) {
     }
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn a_search_that_runs_out_of_time_says_so() {
-    let world = World::sqlite().await;
-    let mut limits = Limits::default();
-    limits.search_time = Duration::from_millis(50);
-    let vfs = world.builder().limits(limits).build().unwrap();
-    // Lines, and then a hole that costs no disk and could not be read in time.
+/// Makes `/workspace/log`: lines, and then a hole that costs no disk and is too large to read.
+fn endless_log(world: &World) {
     let path = world.workspace().join("log");
     std::fs::write(&path, "line\n".repeat(10_000)).unwrap();
     std::fs::File::options().write(true).open(path).unwrap().set_len(1 << 38).unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_that_cannot_be_searched_in_full_is_named() {
+    let world = World::sqlite().await;
+    endless_log(&world);
+    let found = world.session("alice").await.grep("absent", "/workspace").await.unwrap();
+    let note = &found.notes[0];
+    assert!(note.contains("incomplete") && note.contains("/workspace/log: a line"), "{note}");
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn running_out_of_time_is_an_error_that_names_the_limit() {
+    let world = World::sqlite().await;
+    endless_log(&world);
+    let mut limits = Limits::default();
+    limits.search_time = Duration::from_millis(50);
+    let vfs = world.builder().limits(limits).build().unwrap();
     let session = world.session_on(&vfs, world.user("alice")).await;
-    let far = vfs_core::call::Read {
-        file_path: "log".into(),
-        offset: Some(20_000),
-        ..Default::default()
-    };
+    let far = Read { file_path: "log".into(), offset: Some(20_000), ..Read::default() };
     assert!(matches!(session.execute(None, far).await, Err(Error::Limit { limit: 50, .. })));
-    // The search ends at the time limit or at the limit of a line, whichever comes first.
-    match session.grep("absent", "/workspace").await {
-        Ok(found) => assert!(found.notes[0].contains("incomplete"), "{found:?}"),
-        Err(error) => assert!(matches!(error, Error::Limit { limit: 50, .. }), "{error}"),
-    }
+
+    let silent = RemoteSandbox::new(
+        ExecTransport::new(["sh", "-c", "while read -r _; do :; done"]).unwrap(),
+    );
+    let session = vfs.session(world.user("alice")).sandbox(silent).open().await.unwrap();
+    let late = session.grep("x", "/workspace").await;
+    assert!(matches!(late, Err(Error::Limit { limit: 50, .. })), "{late:?}");
 }

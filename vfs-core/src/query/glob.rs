@@ -59,7 +59,7 @@ pub(crate) async fn glob(query: &Query<'_>, pattern: &str) -> Result<Found, Erro
             globber.total.load(Relaxed)
         ));
     } else if paths.is_empty() && tour.depth == 1 {
-        notes.push("No files found. To search subfolders too, put **/ before the name.".to_owned());
+        notes.push("To search subfolders too, put **/ before the name.".to_owned());
     }
     let lines = paths.iter().map(|path| escape(path.as_bytes()).into_owned()).collect();
     Ok(Found { lines, notes })

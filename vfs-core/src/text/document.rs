@@ -58,14 +58,6 @@ impl<'a> Document<'a> {
     }
 }
 
-/// A file as a read shows it: decoded, with no byte order mark, and every line ending `\n`.
-pub(crate) fn as_shown(bytes: &[u8]) -> Cow<'_, [u8]> {
-    match Document::decode(bytes).map_or(bytes.into(), |document| document.body) {
-        Cow::Borrowed(body) => without_returns(body),
-        Cow::Owned(body) => without_returns(&body).into_owned().into(),
-    }
-}
-
 /// The text with every line ending as `\n`.
 pub(super) fn without_returns(text: &[u8]) -> Cow<'_, [u8]> {
     match memchr::memchr(b'\r', text) {

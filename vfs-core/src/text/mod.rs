@@ -10,6 +10,7 @@ mod insert;
 mod page;
 mod patch;
 mod replace;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -17,12 +18,13 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 pub(crate) use diff::diff;
-pub(crate) use document::{as_shown, is_binary};
+pub(crate) use document::is_binary;
 pub(crate) use escape::escape;
 pub(crate) use insert::insert;
 pub(crate) use page::{Pager, excerpt};
 pub(crate) use patch::patch;
 pub(crate) use replace::replace;
+pub(crate) use stream::as_shown;
 
 /// A file after a change to its text.
 #[derive(Debug)]

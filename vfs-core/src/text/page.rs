@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use encoding_rs::{Decoder, UTF_8};
 
 use super::document::Document;
-use super::{clip, first_chars};
+use super::{clip, count_breaks, first_chars};
 use crate::outcome::Page;
 
 /// What a line costs beside its text and its number's digits: padding, a tab and a line break.
@@ -94,9 +94,17 @@ impl Pager {
         let most = self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default();
         let mut text = String::with_capacity(most);
         let _ = self.decoder.decode_to_string(bytes, &mut text, is_last);
-        if !self.is_full() && self.number >= self.page.first_line {
-            self.page.text.reserve(text.len().min(self.room));
+        if self.number < self.page.first_line || self.is_full() {
+            // Lines that are only counted need not be looked at one by one.
+            let breaks = count_breaks(text.as_bytes());
+            if self.number + breaks < self.page.first_line || self.is_full() {
+                let open = text.len() - text.as_bytes().rfind_byte(b'\n').map_or(0, |end| end + 1);
+                self.length = if breaks == 0 { self.length + open } else { open };
+                self.number += breaks;
+                return;
+            }
         }
+        self.page.text.reserve(text.len().min(self.room));
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
             self.extend_line(&text[start..end]);

@@ -2,7 +2,6 @@
 
 use std::io::{self, Read};
 
-use grep_matcher::LineTerminator;
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder};
 use parking_lot::Mutex;
@@ -23,7 +22,6 @@ const DIAGNOSTIC_CHARS: usize = 1000;
 pub(super) struct Engine {
     matcher: RegexMatcher,
     builder: SearcherBuilder,
-    is_multiline: bool,
     /// The pattern names `\r`, so it gets the line endings as they are.
     sees_returns: bool,
     idle: Mutex<Vec<Worker>>,
@@ -45,7 +43,6 @@ impl Engine {
         regex_syntax::ast::parse::Parser::new().parse(&call.pattern).map_err(not_valid)?;
         let is_multiline = call.multiline == Some(true);
         let sees_returns = names_return(&call.pattern);
-        let is_crlf = !is_multiline && !sees_returns;
         let mut matcher = RegexMatcherBuilder::new();
         matcher
             .case_insensitive(call.ignore_case == Some(true))
@@ -61,12 +58,8 @@ impl Engine {
             .line_number(style.mode == GrepMode::Content)
             .before_context(style.before)
             .after_context(style.after);
-        if is_crlf {
-            matcher.crlf(true);
-            builder.line_terminator(LineTerminator::crlf());
-        }
         let matcher = matcher.build(&call.pattern).map_err(explain)?;
-        Ok(Self { matcher, builder, is_multiline, sees_returns, idle: Mutex::default() })
+        Ok(Self { matcher, builder, sees_returns, idle: Mutex::default() })
     }
 
     /// Passes over a binary file, unless `even_binary`.
@@ -83,7 +76,12 @@ impl Engine {
         });
         let searched = self.search_with(&mut worker, bytes, even_binary, lines);
         self.idle.lock().push(worker);
-        searched
+        searched.map_err(|error| match error.to_string().contains("allocation limit") {
+            true => io::Error::other(format!(
+                "a line, or with multiline the whole file, is past the limit of {HELD_BYTES} bytes"
+            )),
+            false => error,
+        })
     }
 
     fn search_with(
@@ -99,20 +97,11 @@ impl Engine {
         }
         let (matcher, is_whole) = (&*matcher, head.len() < HEAD_BYTES);
         let sink = lines.sink(matcher);
-        if self.is_multiline {
-            let mut whole = head.to_vec();
-            if !is_whole {
-                bytes.take((HELD_BYTES + 1 - head.len()) as u64).read_to_end(&mut whole)?;
-            }
-            if whole.len() > HELD_BYTES {
-                return Err(io::ErrorKind::FileTooLarge.into());
-            }
-            let text = if self.sees_returns { whole[..].into() } else { text::as_shown(&whole) };
-            searcher.search_slice(matcher, &text, sink)
-        } else if is_whole {
-            searcher.search_slice(matcher, head, sink)
-        } else {
-            searcher.search_reader(matcher, head.chain(bytes), sink)
+        let is_as_shown = self.sees_returns || is_whole && memchr::memchr(b'\r', head).is_none();
+        match (is_as_shown, is_whole) {
+            (true, true) => searcher.search_slice(matcher, head, sink),
+            (true, false) => searcher.search_reader(matcher, head.chain(bytes), sink),
+            (false, _) => searcher.search_reader(matcher, text::as_shown(head.chain(bytes)), sink),
         }
     }
 }

@@ -5,7 +5,7 @@ mod filter;
 mod lines;
 mod prefilter;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -120,7 +120,7 @@ impl Tourist for Search {
             && !self.is_done_before(entry.path)
     }
 
-    fn contents(&self, path: &str, bytes: &mut dyn Read) -> bool {
+    fn contents(&self, path: &str, bytes: &mut dyn Read) -> io::Result<()> {
         let mut lines = Lines::new(path, &self.style, &self.lines);
         let searched = self.engine.search(bytes, self.is_named.load(Relaxed), &mut lines);
         let count = lines.finish();
@@ -128,7 +128,7 @@ impl Tourist for Search {
             self.totals[0].fetch_add(count, Relaxed);
             self.totals[1].fetch_add(1, Relaxed);
         }
-        searched.is_ok()
+        searched
     }
 
     fn is_done_before(&self, path: &str) -> bool {

@@ -5,12 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use parking_lot::Mutex;
+
 use super::{Entry, Tourist};
 use crate::VPath;
 use crate::gate::Sight;
 use crate::namespace::{Bound, below};
 use crate::query::Query;
 use crate::sandbox::{Kind, Step, Visitor};
+use crate::text::escape;
 
 /// Hides what the session may not see, lets mounts win over what is in their way, and stops.
 pub(super) struct Guide {
@@ -23,6 +26,8 @@ pub(super) struct Guide {
     only: Option<VPath>,
     stopped: AtomicBool,
     unread: AtomicU64,
+    /// The first file whose contents failed, and why.
+    first_fault: Mutex<Option<String>>,
 }
 
 impl Guide {
@@ -35,6 +40,7 @@ impl Guide {
             only: None,
             stopped: AtomicBool::new(false),
             unread: AtomicU64::new(0),
+            first_fault: Mutex::default(),
         }
     }
 
@@ -72,8 +78,13 @@ impl Guide {
         self.unread.fetch_add(count, Relaxed);
     }
 
-    pub(super) fn unread(&self) -> u64 {
-        self.unread.load(Relaxed)
+    pub(super) fn unread_note(&self) -> Option<String> {
+        let count = Some(self.unread.load(Relaxed)).filter(|&count| count > 0)?;
+        let fault = self.first_fault.lock().take().unwrap_or_default();
+        Some(format!(
+            "This result may be incomplete: {count} of the files and folders could not be read \
+             in full.{fault}"
+        ))
     }
 
     pub(super) fn stop_on_drop(&self) -> impl Drop {
@@ -106,8 +117,12 @@ impl Visitor for Guide {
     }
 
     fn contents(&self, path: &str, bytes: &mut dyn Read) {
-        if !self.tourist.contents(path, &mut Stoppable { bytes, stopped: &self.stopped }) {
+        let mut bytes = Stoppable { bytes, stopped: &self.stopped };
+        if let Err(error) = self.tourist.contents(path, &mut bytes) {
             self.count_unread(1);
+            let fault = format!(" {}: {error}.", escape(path.as_bytes()));
+            let mut first = self.first_fault.lock();
+            *first = first.take().into_iter().chain([fault]).min();
         }
     }
 }

@@ -3,7 +3,7 @@
 mod guide;
 mod stored;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -26,9 +26,9 @@ pub(super) trait Tourist: Send + Sync + 'static {
     /// Whether to enter the directory, or to be shown the file's contents.
     fn entry(&self, entry: &Entry<'_>) -> bool;
 
-    /// Sees a file that it asked for. `false` says that it could not read all it needed.
-    fn contents(&self, _path: &str, _bytes: &mut dyn Read) -> bool {
-        true
+    /// Sees a file that it asked for.
+    fn contents(&self, _path: &str, _bytes: &mut dyn Read) -> io::Result<()> {
+        Ok(())
     }
 
     /// Whether nothing that sorts at or after this absolute path can change the result.
@@ -206,11 +206,6 @@ async fn watch(
         Ok(done) => done.map(|()| None)?,
         Err(_) => Some(query.too_slow("The search", "Search a smaller folder.")),
     };
-    match guide.unread() {
-        0 => {}
-        count => notes.push(format!(
-            "This result may be incomplete: {count} of the files and folders could not be read in full."
-        )),
-    }
+    notes.extend(guide.unread_note());
     Ok(Gaps { notes, late })
 }

@@ -2,7 +2,7 @@ use bstr::ByteSlice;
 use proptest::prelude::*;
 
 use super::{MAX_BYTES, seeded, utf16};
-use crate::text::{Edited, as_shown, insert, replace};
+use crate::text::{Edited, insert, replace};
 use crate::{EditError, call};
 
 fn edit(old: &str, new: &str, replace_all: bool) -> call::Edit {
@@ -146,10 +146,11 @@ proptest! {
         old in "[abé\n]{1,3}",
         new in "[xa\n]{0,4}",
     ) {
-        let shown = as_shown(file.as_bytes()).to_str().unwrap().to_owned();
+        let as_shown = |bytes: &[u8]| bytes.to_str().unwrap().replace("\r\n", "\n");
+        let shown = as_shown(file.as_bytes());
         match replace(file.as_bytes(), &edit(&old, &new, true), MAX_BYTES) {
             Ok(Edited { bytes, replacements, .. }) => {
-                prop_assert_eq!(as_shown(&bytes).to_str().unwrap().to_owned(), shown.replace(&old, &new));
+                prop_assert_eq!(as_shown(&bytes), shown.replace(&old, &new));
                 prop_assert_eq!(replacements, shown.matches(&old).count());
                 let is_crlf = |text: &[u8]| text.find_iter("\n").count() == text.find_iter("\r\n").count();
                 prop_assert!(!file.contains('\n') || !is_crlf(file.as_bytes()) || is_crlf(&bytes));

@@ -1,8 +1,10 @@
+use std::io::Read;
+
 use proptest::prelude::*;
 
 use super::{seeded, utf16};
 use crate::outcome::Page;
-use crate::text::{Pager, excerpt};
+use crate::text::{Pager, as_shown, excerpt};
 
 fn page(file: &[u8], (offset, column): (usize, usize), limit: usize, capacity: usize) -> Page {
     let mut pager = Pager::new(offset, limit, (column > 1).then_some(column), capacity);
@@ -64,6 +66,17 @@ fn an_excerpt_is_short() {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn a_stream_shows_the_same_in_pieces_of_any_size(text in "[é\r\n]{0,12}", size in 1_usize..6) {
+        for file in [text.clone().into(), utf16(&text, u16::to_be_bytes)] {
+            let (mut stream, mut piece, mut shown) = (as_shown(&file[..]), vec![0; size], Vec::new());
+            while let length @ 1.. = stream.read(&mut piece).unwrap() {
+                shown.extend_from_slice(&piece[..length]);
+            }
+            prop_assert_eq!(shown, text.replace("\r\n", "\n").into_bytes());
+        }
+    }
 
     #[test]
     fn paging_loses_nothing(
