@@ -60,9 +60,9 @@ pub enum Operation {
 pub struct Read {
     /// The absolute path of the file.
     pub file_path: String,
-    /// The line to start from, counted from 1.
+    /// The line to start from, counted from 1. Leave it out to start at the top.
     pub offset: Option<usize>,
-    /// How many lines to read.
+    /// How many lines to read. Default: as many as fit.
     pub limit: Option<usize>,
     /// The character of the first line to start from, counted from 1, to go on in a line that was cut.
     pub column: Option<usize>,
@@ -246,7 +246,7 @@ pub struct Move {
 pub struct Bash {
     /// The command.
     pub command: String,
-    /// Milliseconds after which it is ended.
+    /// Milliseconds after which it is ended. Give one for a command that may take minutes.
     pub timeout: Option<u64>,
     /// What it does, in a few words.
     #[serde(skip_serializing)]

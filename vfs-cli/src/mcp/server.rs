@@ -43,7 +43,6 @@ impl Server {
             ("name", request.name.as_ref().into()),
             ("input", Value::Object(request.arguments.unwrap_or_default())),
         ]);
-        let name = request.name;
         loop {
             let repeat = message.clone();
             let reply = self.session.call(message).await;
@@ -51,7 +50,7 @@ impl Server {
                 Some(Error::Pending { id: pending, .. }) if answered.as_ref() != Some(pending) => {
                     self.approvals.ask(pending, &id, context).await
                 }
-                Some(error @ Error::UnknownTool(unknown)) if name.starts_with(unknown) => {
+                Some(error @ Error::UnknownTool(_)) => {
                     return Err(ErrorData::invalid_params(error.to_string(), None));
                 }
                 _ => Asked::No,

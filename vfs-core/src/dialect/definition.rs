@@ -137,7 +137,7 @@ pub(super) fn describe<T: JsonSchema>() -> (String, Value) {
 
 /// An optional parameter is left out, not null; a choice among names is an `enum`.
 fn simplify(property: &mut Map<String, Value>) {
-    property.shift_remove("format");
+    property.retain(|keyword, _| keyword != "format" && keyword != "writeOnly");
     if let Some([Value::Object(some), none]) = array(property, "anyOf")
         && none["type"] == "null"
     {
