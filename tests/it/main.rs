@@ -9,6 +9,7 @@ mod changes;
 mod dialects;
 mod gate;
 mod model;
+mod operator;
 mod search_content;
 mod search_mounts;
 mod search_names;
