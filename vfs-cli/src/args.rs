@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{approvals, call, describe, history, journal, purge, skills, transfer};
@@ -20,24 +21,32 @@ pub(crate) struct Arguments {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub(crate) struct Options {
-    /// The configuration [default: vfs/config.toml in your configuration directory]
-    #[arg(long, global = true, value_name = "FILE")]
+    /// The configuration [default: ~/.config/vfs/config.toml]
+    #[arg(long, global = true, value_name = "FILE", value_parser = host_path())]
     pub(crate) config: Option<PathBuf>,
-    /// postgres://… or sqlite://PATH [default: a SQLite file in your data directory]
+    /// postgres://… or sqlite://PATH [default: ~/.local/share/vfs/vfs.db]
     #[arg(long, global = true, value_name = "URL", env = "VFS_STORE", hide_env_values = true)]
     pub(crate) store: Option<String>,
-    /// The folder that tools and shell see as /workspace [default: the current one]
-    #[arg(long, global = true, value_name = "DIR")]
+    /// The folder that appears as /workspace [default: the current one]
+    #[arg(long, global = true, value_name = "DIR", value_parser = host_path())]
     pub(crate) workspace: Option<PathBuf>,
     /// The organisation to act in [default on SQLite: local]
-    #[arg(long, global = true, env = "VFS_ORG")]
+    #[arg(long, global = true, env = "VFS_ORG", hide_env_values = true)]
     pub(crate) org: Option<String>,
     /// The user to act as [default on SQLite: me]
-    #[arg(long, global = true, env = "VFS_USER")]
+    #[arg(long, global = true, env = "VFS_USER", hide_env_values = true)]
     pub(crate) user: Option<String>,
-    /// The session, within which a call id takes effect once [default: a new random one]
+    /// The session, in which a call id takes effect once [default: a new one]
     #[arg(long, global = true)]
     pub(crate) session: Option<String>,
+}
+
+/// Messages name paths, so a store's URL in the wrong place must not pass for one.
+fn host_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.to_string_lossy().contains("://") {
+        true => Err("that is a URL, and a path is needed"),
+        false => Ok(path),
+    })
 }
 
 #[derive(Subcommand)]
@@ -48,7 +57,7 @@ pub(crate) enum Command {
     Mcp(call::SessionOptions),
     /// Print the tool definitions for a model's API
     Tools(describe::Tools),
-    /// Print what a system prompt needs: the mounts, the skills and the head of MEMORY.md
+    /// Print the mounts, skills and memory for a system prompt
     Prompt(call::SessionOptions),
     /// List or check the stored skills
     #[command(subcommand)]
@@ -79,13 +88,13 @@ pub(crate) enum Command {
     /// List a session's calls, or settle one whose outcome is unknown
     #[command(subcommand)]
     Calls(journal::Calls),
-    /// Remove the content of past versions or recorded commands, for good
+    /// Remove the content of past versions or recorded commands
     Redact(purge::Redact),
-    /// Remove a user's private data or a whole organisation, for good
+    /// Remove a user's private data or a whole organisation
     Erase(purge::Erase),
-    /// Remove old versions and call records, for good
+    /// Remove old versions and call records
     Prune(purge::Prune),
-    /// Check the store, schema, mounts and sandbox, and say how to mend each
+    /// Check store, schema, mounts and sandbox, and say how to mend each
     Doctor(Format),
     /// Create or update the store's tables
     Migrate,

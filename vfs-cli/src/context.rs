@@ -1,5 +1,6 @@
 //! Joins the command line, the environment and the configuration into what commands work with.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
@@ -10,38 +11,36 @@ use vfs_sqlite::SqliteStore;
 
 use crate::args::Options;
 use crate::config::{AnySandbox, Config};
+use crate::private::Private;
 use crate::store::{Location, Store};
 
 pub(crate) struct Context {
     options: Options,
     config: Config,
     location: Location,
-    /// Folders that no tool or command may see.
-    private: Vec<PathBuf>,
+    private: Private,
 }
 
 impl Context {
     pub(crate) fn load(mut options: Options) -> Result<Self> {
-        let base = etcetera::choose_base_strategy().context("there is no home directory")?;
-        let (config_folder, data_folder) =
-            (base.config_dir().join("vfs"), base.data_dir().join("vfs"));
-        let default_file = Some(config_folder.join("config.toml")).filter(|file| file.exists());
-        options.config = options.config.or(default_file);
-        let file = &options.config;
-        let mut config = file.as_deref().map(Config::read).transpose()?.unwrap_or_default();
-        let location = match options.store.take().or(config.store.take()) {
-            Some(url) => Location::parse(url)?,
-            None => Location::Sqlite(data_folder.join("vfs.db")),
+        let base = etcetera::choose_base_strategy().ok();
+        let config_folder = base.as_ref().map(|base| base.config_dir().join("vfs"));
+        let data_folder = base.as_ref().map(|base| base.data_dir().join("vfs"));
+        options.config = options.config.or_else(|| default_file(config_folder.as_ref()?));
+        let mut config =
+            options.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
+        let location = match (options.store.take(), config.store.take(), &data_folder) {
+            (Some(url), ..) => Location::parse(url, Path::new(""))?,
+            (_, Some(url), _) => Location::parse(url, &config.folder)?,
+            (.., Some(folder)) => Location::Sqlite(folder.join("vfs.db")),
+            _ => bail!("There is no home directory to keep the store in. Give --store."),
         };
 
+        let mut private = Private::default();
+        options.config.iter().for_each(|file| private.add_file(file));
+        location.keep_private(&mut private);
         // The default folders too: what an agent put there would be used by a later run.
-        let mut private = vec![config_folder, data_folder];
-        private.extend(file.iter().flat_map(|file| folders_of(file)));
-        if let Location::Sqlite(path) = &location
-            && path != Path::new(":memory:")
-        {
-            private.extend(folders_of(path));
-        }
+        config_folder.iter().chain(&data_folder).for_each(|folder| private.add_folder(folder));
         Ok(Self { options, config, location, private })
     }
 
@@ -55,7 +54,7 @@ impl Context {
                 (None, Location::Sqlite(_)) => Ok(default.to_owned()),
                 (None, Location::Postgres(_)) => {
                     bail!(
-                        "on Postgres, give --{name}, VFS_{} or `{name}` in the configuration",
+                        "On Postgres, give --{name}, VFS_{} or `{name}` in the configuration.",
                         name.to_uppercase()
                     )
                 }
@@ -85,7 +84,7 @@ impl Context {
 
     /// The mounts, if a session can open with them. It needs neither the store nor a user.
     pub(crate) async fn check_mounts(&self) -> Result<Vec<Mount>> {
-        let vfs = self.config.apply(Vfs::builder(SqliteStore::memory().await?)).build()?;
+        let vfs = self.config.apply(Vfs::builder(SqliteStore::memory().await?))?.build()?;
         let mut builder = vfs.session(Principal::org("any"));
         // A sandbox that cannot be made is no fault of the mounts.
         if let Ok(sandbox) = self.sandbox() {
@@ -99,7 +98,7 @@ impl Context {
     }
 
     pub(crate) async fn vfs(&self) -> Result<Vfs> {
-        Ok(self.config.apply(self.store().await?.into_builder()).build()?)
+        Ok(self.config.apply(self.store().await?.into_builder())?.build()?)
     }
 
     pub(crate) async fn operator(&self) -> Result<Operator> {
@@ -125,6 +124,7 @@ impl Context {
             _ = interrupt.recv() => Err(anyhow::anyhow!("interrupted")),
             _ = terminate.recv() => Err(anyhow::anyhow!("terminated")),
         };
+        // Stopping a remote command takes a task, which never runs if nothing more is awaited.
         if !self.config.sandbox.is_remote() {
             session.close().await?;
         }
@@ -132,8 +132,11 @@ impl Context {
     }
 }
 
-/// The folder in which a file is named, and the one in which it really lies.
-fn folders_of(file: &Path) -> impl Iterator<Item = PathBuf> {
-    let spellings = [std::path::absolute(file), file.canonicalize()];
-    spellings.into_iter().flatten().filter_map(|file| Some(file.parent()?.to_owned()))
+/// A file that cannot be read counts as there, so that its rules are never silently dropped.
+fn default_file(folder: &Path) -> Option<PathBuf> {
+    let file = folder.join("config.toml");
+    match file.symlink_metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound || !folder.is_dir() => None,
+        _ => Some(file),
+    }
 }

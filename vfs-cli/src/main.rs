@@ -4,23 +4,22 @@ mod args;
 mod commands;
 mod config;
 mod context;
+mod help;
 mod mcp;
 mod output;
+mod private;
 mod store;
 mod time;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, IsTerminal};
 use std::process::ExitCode;
 
-use clap::Parser;
 use tracing_subscriber::EnvFilter;
 use vfs_core::operator::explain;
 
 fn main() -> ExitCode {
-    let arguments = args::Arguments::parse();
-    if let Ok(filter) = EnvFilter::try_from_env("VFS_LOG") {
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
-    }
+    let arguments = help::parse();
+    start_logging();
     match run(arguments) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -29,6 +28,14 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn start_logging() {
+    let wanted = std::env::var("VFS_LOG").unwrap_or("vfs=warn".to_owned());
+    // sqlx logs the parts of a URL or a password file that it does not understand.
+    let filter = EnvFilter::new(format!("{wanted},sqlx_postgres::options=off"));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).log_internal_errors(false);
+    logger.with_ansi(std::io::stderr().is_terminal()).with_writer(std::io::stderr).init();
 }
 
 fn run(arguments: args::Arguments) -> anyhow::Result<()> {

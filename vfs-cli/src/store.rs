@@ -1,13 +1,20 @@
 //! The store that `--store` names.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use percent_encoding::percent_decode_str;
+use url::Url;
 use vfs_core::store::Health;
 use vfs_core::{Vfs, VfsBuilder};
 use vfs_postgres::PostgresStore;
 use vfs_sqlite::SqliteStore;
+
+use crate::config;
+use crate::private::Private;
+
+const MEMORY: &str = ":memory:";
 
 /// Has no `Debug`, because a URL can hold a password.
 pub(crate) enum Location {
@@ -21,11 +28,39 @@ pub(crate) enum Store {
 }
 
 impl Location {
-    pub(crate) fn parse(url: String) -> Result<Self> {
+    /// A relative path starts at `folder`.
+    pub(crate) fn parse(url: String, folder: &Path) -> Result<Self> {
         match url.split_once("://") {
             Some(("postgres" | "postgresql", _)) => Ok(Self::Postgres(url)),
-            Some(("sqlite", path)) if !path.is_empty() => Ok(Self::Sqlite(path.into())),
-            _ => bail!("the store must be postgres://… or sqlite://PATH"),
+            Some(("sqlite", MEMORY)) => Ok(Self::Sqlite(MEMORY.into())),
+            Some(("sqlite", path)) if !path.is_empty() => {
+                Ok(Self::Sqlite(config::resolve(Path::new(path), folder)))
+            }
+            _ => bail!("The store must be postgres://… or sqlite://PATH."),
+        }
+    }
+
+    /// Adds what on this machine would lead a command to the store.
+    pub(crate) fn keep_private(&self, private: &mut Private) {
+        match self {
+            Self::Sqlite(path) if path == Path::new(MEMORY) => {}
+            Self::Sqlite(path) => private.add_file(path),
+            Self::Postgres(url) => {
+                let Ok(url) = Url::parse(url) else { return };
+                let given = |keys: &[&str], variables: &[&str]| -> Vec<PathBuf> {
+                    let pairs = url.query_pairs().filter(|(key, _)| keys.contains(&&**key));
+                    let variables = variables.iter().filter_map(std::env::var_os).map(Into::into);
+                    pairs.map(|(_, value)| (*value).into()).chain(variables).collect()
+                };
+                let host = percent_decode_str(url.host_str().unwrap_or_default());
+                let mut hosts = given(&["host"], &["PGHOST"]);
+                hosts.push((*host.decode_utf8_lossy()).into());
+                // A socket needs no network.
+                hosts.iter().filter(|it| it.is_absolute()).for_each(|it| private.add_folder(it));
+                let mut files = given(&["sslkey", "ssl-key"], &["PGPASSFILE", "PGSSLKEY"]);
+                files.extend(std::env::home_dir().map(|home| home.join(".pgpass")));
+                files.iter().filter(|it| it.is_file()).for_each(|it| private.add_file(it));
+            }
         }
     }
 
@@ -70,4 +105,11 @@ impl Store {
         }
         crate::output::write("The store's tables are up to date.\n")
     }
+}
+
+/// A parser's message, less any URL that it quotes from the input, which may hold a password.
+pub(crate) fn without_urls(message: &str) -> String {
+    let Some((before, after)) = message.split_once("://") else { return message.to_owned() };
+    let rest = after.rfind(['\'', '"', '`']).map_or("", |end| &after[end..]);
+    format!("{before}://…{rest}")
 }

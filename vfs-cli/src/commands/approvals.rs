@@ -46,8 +46,10 @@ impl Approvals {
                 let filter = if all { ApprovalFilter::All } else { ApprovalFilter::Pending };
                 let fetch = async |paging: &Paging| {
                     let mut page = operator.approvals(filter, paging).await?;
-                    // A diff can be megabytes long, and is for `show`.
-                    page.items.iter_mut().for_each(|request| request.shown = None);
+                    if !listing.is_json() {
+                        // A diff can fill many screens, and is for `show`.
+                        page.items.iter_mut().for_each(|request| request.shown = None);
+                    }
                     Ok(page)
                 };
                 listing.print("There are no requests.", fetch).await

@@ -9,6 +9,9 @@ use vfs_core::{Error, Reply, Session, Vfs, dialect};
 
 use crate::context::Context;
 
+/// A parsed value takes some 40 times the memory of the shortest text for one.
+const MAX_VALUES: usize = 100_000;
+
 #[derive(Args)]
 pub(crate) struct SessionOptions {
     /// Whose tool shapes the model uses
@@ -21,11 +24,13 @@ pub(crate) struct SessionOptions {
 
 impl SessionOptions {
     pub(crate) async fn open(&self, context: &Context) -> Result<(Vfs, Session)> {
+        // A workspace is refused before a store is created in it.
+        let sandbox = (!self.stored_only).then(|| context.sandbox()).transpose()?;
         let vfs = context.vfs().await?;
         let mut builder =
             vfs.session(context.principal()?).dialect(dialect::by_name(&self.dialect)?);
-        if !self.stored_only {
-            builder = builder.shared_sandbox(context.sandbox()?.shared());
+        if let Some(sandbox) = sandbox {
+            builder = builder.shared_sandbox(sandbox.shared());
         }
         Ok((vfs, builder.open().await?))
     }
@@ -46,13 +51,11 @@ async fn answer_lines(session: &Session, limit: usize) -> Result<()> {
     let mut input = BufReader::with_capacity(64 << 10, input);
     while let Some(line) = next_line(&mut input, longest_line(limit) as u64).await? {
         let reply = match line {
-            Line::Whole(line) => answer(session, &line).await,
-            Line::TooLong => Reply::from(Error::Limit {
-                what: "The input".to_owned(),
-                limit: limit as u64,
-                unit: "bytes",
-                advice: "Send less in one call.",
-            }),
+            Line::Whole(line) => match parse(line) {
+                Ok(message) => answer(session, message).await,
+                Err(error) => error.into(),
+            },
+            Line::TooLong => too_much(limit, "bytes").into(),
         };
         let mut line = serde_json::to_vec(&reply.json)?;
         line.push(b'\n');
@@ -62,16 +65,43 @@ async fn answer_lines(session: &Session, limit: usize) -> Result<()> {
     Ok(())
 }
 
-async fn answer(session: &Session, line: &[u8]) -> Reply {
-    match serde_json::from_slice::<Value>(line) {
-        Ok(mut message) => match message.as_object_mut().and_then(|it| it.remove("context")) {
-            Some(context) => session.with_context(context).call(message).await,
-            None => session.call(message).await,
-        },
-        Err(error) => Reply::from(Error::Input(format!(
-            "That line is not JSON: {error}. Send one object a line, with \"name\" and \"input\"."
-        ))),
+async fn answer(session: &Session, mut message: Value) -> Reply {
+    match message.as_object_mut().and_then(|fields| fields.remove("context")) {
+        Some(context) => session.with_context(context).call(message).await,
+        None => session.call(message).await,
     }
+}
+
+fn parse(line: Vec<u8>) -> Result<Value, Error> {
+    let malformed = |what: &str, error: &dyn std::fmt::Display| {
+        Error::Input(format!(
+            "That line is not {what}: {error}. Send one object a line, with \"name\" and \"input\"."
+        ))
+    };
+    let line = String::from_utf8(line).map_err(|error| malformed("UTF-8", &error))?;
+    if line.len() > MAX_VALUES && count_values(&line) > MAX_VALUES {
+        return Err(too_much(MAX_VALUES, "JSON values"));
+    }
+    serde_json::from_str(&line).map_err(|error| malformed("JSON", &error))
+}
+
+/// About how many values a JSON text holds.
+fn count_values(json: &str) -> usize {
+    let (mut count, mut is_quoted, mut bytes) = (0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => is_quoted = !is_quoted,
+            b',' | b'[' | b'{' if !is_quoted => count += 1,
+            _ => {}
+        }
+    }
+    count
+}
+
+fn too_much(limit: usize, unit: &'static str) -> Error {
+    let (what, advice) = ("The input".to_owned(), "Send less in one call.");
+    Error::Limit { what, limit: limit as u64, unit, advice }
 }
 
 enum Line {

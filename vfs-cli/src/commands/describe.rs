@@ -1,13 +1,12 @@
 //! What a harness tells its model: `vfs tools` and `vfs prompt`.
 
-use std::io::Write;
-
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use vfs_core::ToolDefinition;
 
 use super::call::SessionOptions;
 use crate::context::Context;
+use crate::output;
 
 #[derive(Args)]
 pub(crate) struct Tools {
@@ -34,7 +33,7 @@ impl Tools {
                 Api::Openai => ToolDefinition::openai,
             };
         let tools: serde_json::Value = session.tools().iter().map(shape).collect();
-        Ok(writeln!(std::io::stdout(), "{tools:#}")?)
+        output::write(format!("{tools:#}\n"))
     }
 }
 
@@ -43,5 +42,5 @@ pub(crate) async fn prompt(options: &SessionOptions, context: &Context) -> Resul
     let parts = [session.prompt(), session.skills_prompt().await?, session.memory_prompt().await?];
     let parts: Vec<_> =
         parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).collect();
-    Ok(writeln!(std::io::stdout(), "{}", parts.join("\n\n"))?)
+    output::write(parts.join("\n\n") + "\n")
 }

@@ -2,9 +2,9 @@
 
 use std::io::{IsTerminal, Write};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{ArgGroup, Args, ValueEnum};
-use vfs_core::operator::{self, printable_line};
+use vfs_core::operator::{self, Paging, printable_line};
 use vfs_core::store::Purged;
 use vfs_core::{Error, Operator, Timestamp};
 
@@ -84,6 +84,11 @@ impl Redact {
                 let session = context.named_session()?;
                 let ids: Vec<_> = self.call.iter().map(String::as_str).collect();
                 let what = format!("the command and output of {} in {session}", ids.join(", "));
+                // A mistyped id must not look redacted.
+                let calls = operator.calls(session, &Paging::all()).await?.items;
+                if let Some(id) = ids.iter().find(|id| calls.iter().all(|call| call.id != **id)) {
+                    bail!("You have no call {id} in the session {session}. See `vfs audit`.");
+                }
                 self.consent.remove(&what, operator.redact_calls(session, &ids)).await
             }
         }

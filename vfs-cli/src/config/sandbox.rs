@@ -11,6 +11,8 @@ use vfs_core::VPath;
 use vfs_core::sandbox::Sandbox;
 use vfs_sandbox::{ExecTransport, LocalSandbox, RemoteSandbox};
 
+use crate::private::Private;
+
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct SandboxTable {
@@ -24,7 +26,7 @@ pub(crate) struct SandboxTable {
     home: Option<VPath>,
     resume: Option<Vec<String>>,
     suspend: Option<Vec<String>>,
-    suspend_after_seconds: Option<u64>,
+    suspend_after_seconds: Option<u32>,
 }
 
 pub(crate) enum AnySandbox {
@@ -55,12 +57,11 @@ impl SandboxTable {
         self.exec.is_some()
     }
 
-    /// `workspace` is the host folder of a local sandbox, which must not show `private`.
-    pub(crate) fn build(
-        &self,
-        workspace: Option<&Path>,
-        private: &[PathBuf],
-    ) -> Result<AnySandbox> {
+    /// Refuses keys that do not go together, and makes paths start at `folder`.
+    pub(super) fn settle(&mut self, folder: &Path) -> Result<()> {
+        for path in self.read_only.iter_mut().flatten() {
+            *path = super::resolve(path, folder);
+        }
         let local_only =
             [("network", self.network.is_some()), ("read_only", self.read_only.is_some())];
         let remote_only = [
@@ -81,19 +82,27 @@ impl SandboxTable {
             (None, _, Some(key)) => {
                 bail!("[sandbox] `{key}` is for a remote sandbox, and needs `exec`")
             }
-            (Some(exec), ..) => self.remote(exec).map(AnySandbox::Remote),
-            (None, ..) => {
-                self.local(workspace.unwrap_or(Path::new(".")), private).map(AnySandbox::Local)
-            }
+            _ => Ok(()),
         }
     }
 
-    fn local(&self, workspace: &Path, private: &[PathBuf]) -> Result<LocalSandbox> {
+    /// `workspace` is the host folder of a local sandbox, which must not show `private`.
+    pub(crate) fn build(&self, workspace: Option<&Path>, private: &Private) -> Result<AnySandbox> {
+        let Some(exec) = &self.exec else {
+            return self.local(workspace.unwrap_or(Path::new(".")), private).map(AnySandbox::Local);
+        };
+        if workspace.is_some() {
+            tracing::warn!("--workspace is not used with `exec`; set [sandbox] `workspace`");
+        }
+        self.remote(exec).map(AnySandbox::Remote)
+    }
+
+    fn local(&self, workspace: &Path, private: &Private) -> Result<LocalSandbox> {
         let sandbox = LocalSandbox::new(workspace)?.network(self.network.unwrap_or(false));
         let sandbox = self.read_only.iter().flatten().fold(sandbox, LocalSandbox::read_only);
         let sandbox =
             self.env.iter().fold(sandbox, |sandbox, (name, value)| sandbox.env(name, value));
-        Ok(private.iter().try_fold(sandbox, LocalSandbox::hide)?)
+        private.hide_from(sandbox)
     }
 
     fn remote(&self, exec: &[String]) -> Result<RemoteSandbox> {
@@ -112,7 +121,7 @@ impl SandboxTable {
             sandbox = sandbox.with_home(home.clone());
         }
         if let Some(seconds) = self.suspend_after_seconds {
-            sandbox = sandbox.suspend_after(Duration::from_secs(seconds));
+            sandbox = sandbox.suspend_after(Duration::from_secs(seconds.into()));
         }
         Ok(self.env.iter().fold(sandbox, |sandbox, (name, value)| sandbox.env(name, value)))
     }

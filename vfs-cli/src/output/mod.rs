@@ -64,6 +64,10 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
+    pub(crate) fn is_json(self) -> bool {
+        self.format.json
+    }
+
     /// Prints each page before it fetches the next.
     pub(crate) async fn print<T: Show>(
         self,

@@ -29,7 +29,7 @@ impl Show for Listed {
                 let mode = if blob.executable { 'x' } else { ' ' };
                 format!("{:>5} {:>10} {mode} {}", format!("v{version}"), size(blob), self.path)
             }
-            None => format!("{:19}{}/", "", self.path),
+            None => format!("{:>16}   {}/", "folder", self.path),
         });
     }
 }
