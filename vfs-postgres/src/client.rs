@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -47,15 +48,17 @@ pub(crate) enum Kind {
     Long,
 }
 
+#[derive(Clone)]
 pub(crate) struct Client {
-    pub(crate) pool: Pool,
+    pub(crate) pool: Arc<Pool>,
+    pub(crate) answer: Duration,
     /// Known once the schema has been found usable.
-    protocol: Mutex<Option<Protocol>>,
+    protocol: Arc<Mutex<Option<Protocol>>>,
 }
 
 impl Client {
     pub(crate) fn new(pool: Pool) -> Self {
-        Self { pool, protocol: Mutex::default() }
+        Self { pool: Arc::new(pool), answer: ANSWER, protocol: Arc::default() }
     }
 
     /// Reads each row of a function.
@@ -118,7 +121,7 @@ impl Client {
         name: &str,
         arguments: Arguments<'_>,
     ) -> Result<Vec<Row>, Fault> {
-        let limit = if kind == Kind::Long { LONG_ANSWER } else { ANSWER };
+        let limit = if kind == Kind::Long { LONG_ANSWER.max(self.answer) } else { self.answer };
         let mut lease = self.pool.acquire().await?;
         let exchange = async {
             let known = *self.protocol.lock();
@@ -143,7 +146,7 @@ impl Client {
         task: impl FnOnce(&mut PgConnection) -> Task<'_, T>,
     ) -> Result<T> {
         let mut lease = self.pool.acquire().await?;
-        let result = timeout(ANSWER, task(lease.db())).await.map_err(|_| late(ANSWER))?;
+        let result = timeout(self.answer, task(lease.db())).await.map_err(|_| late(self.answer))?;
         result.inspect(|_| lease.release())
     }
 }
@@ -161,7 +164,7 @@ impl From<StoreError> for Fault {
 }
 
 fn late(limit: Duration) -> StoreError {
-    StoreError::Interrupted(format!("no answer from Postgres in {} s", limit.as_secs()))
+    StoreError::Interrupted(format!("no answer from Postgres in {limit:?}"))
 }
 
 async fn send(

@@ -29,6 +29,7 @@ mod schema;
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use vfs_core::store::sql::Watchers;
 use vfs_core::store::{Health, StoreError};
@@ -42,7 +43,7 @@ type Result<T, E = StoreError> = std::result::Result<T, E>;
 /// connections.
 #[derive(Clone)]
 pub struct PostgresStore {
-    client: Arc<Client>,
+    client: Client,
     watchers: Arc<Watchers>,
 }
 
@@ -64,8 +65,16 @@ impl PostgresStore {
         Self::new(Pool::Host(pool))
     }
 
+    /// Sets how long to wait for the server's answer, in place of 45 seconds. A purge is given at
+    /// least 10 minutes.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.client.answer = timeout;
+        self
+    }
+
     fn new(pool: Pool) -> Self {
-        Self { client: Arc::new(Client::new(pool)), watchers: Arc::default() }
+        Self { client: Client::new(pool), watchers: Arc::default() }
     }
 
     /// Creates or updates the schema. First use does the same, so this is a step of its own only

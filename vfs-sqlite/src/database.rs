@@ -23,8 +23,9 @@ const READERS: usize = 8;
 
 type Job = Box<dyn FnOnce(&Writer) + Send>;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Database {
+    pub(crate) write_wait: Duration,
     /// `None` in memory, where the writer's connection is the only one.
     path: Option<PathBuf>,
     jobs: mpsc::Sender<Job>,
@@ -58,10 +59,9 @@ pub(crate) fn in_turn<T>(turn: Option<&File>, work: impl FnOnce() -> Result<T>) 
 }
 
 fn busy() -> StoreError {
-    StoreError::Unavailable(format!(
-        "the SQLite file was busy for {} s; look for a stopped process that has it open",
-        WAIT.as_secs()
-    ))
+    StoreError::Unavailable(
+        "the SQLite file stayed busy; look for a stopped process that has it open".into(),
+    )
 }
 
 fn stopped(error: impl std::fmt::Display) -> StoreError {
@@ -86,7 +86,7 @@ impl Database {
         std::thread::Builder::new().name("vfs-sqlite".into()).spawn(serve).map_err(stopped)?;
         timeout(WAIT, opened).await.map_err(|_| busy())?.map_err(stopped)??;
         let reader_permits = Arc::new(Semaphore::new(READERS));
-        Ok(Self { path, jobs, idle_readers: Arc::default(), reader_permits })
+        Ok(Self { write_wait: WAIT, path, jobs, idle_readers: Arc::default(), reader_permits })
     }
 
     /// Runs `work` on one snapshot.
@@ -148,12 +148,13 @@ impl Database {
                 if reply.is_closed() || claim.swap(true, Ordering::SeqCst) {
                     return Err(busy());
                 }
+                setup::still_usable(&writer.db)?;
                 work(&writer.db)
             });
             reply.send(result).ok();
         };
         self.jobs.send(Box::new(job)).map_err(stopped)?;
-        match timeout(WAIT, &mut answer).await {
+        match timeout(self.write_wait, &mut answer).await {
             Ok(result) => result.map_err(stopped)?,
             Err(_) if !claimed.swap(true, Ordering::SeqCst) => Err(busy()),
             Err(_) => match timeout(RUN, answer).await {

@@ -27,6 +27,7 @@ mod setup;
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use vfs_core::store::sql::Watchers;
 use vfs_core::store::{Health, StoreError};
@@ -36,7 +37,7 @@ use crate::database::Database;
 /// A store in a SQLite file or in memory. Clones share their connections.
 #[derive(Debug, Clone)]
 pub struct SqliteStore {
-    database: Arc<Database>,
+    database: Database,
     watchers: Arc<Watchers>,
 }
 
@@ -45,12 +46,19 @@ impl SqliteStore {
     /// The path `:memory:` stands for [`memory`](Self::memory).
     pub async fn open(path: impl AsRef<Path>) -> Result<Self, StoreError> {
         let path = Some(path.as_ref().to_owned()).filter(|path| path != Path::new(":memory:"));
-        Ok(Self { database: Arc::new(Database::open(path).await?), watchers: Arc::default() })
+        Ok(Self { database: Database::open(path).await?, watchers: Arc::default() })
     }
 
     /// Makes an empty store that lasts until its last clone is dropped.
     pub async fn memory() -> Result<Self, StoreError> {
         Self::open(":memory:").await
+    }
+
+    /// Sets how long a write waits for its turn, in place of 20 seconds.
+    #[must_use]
+    pub fn with_timeout(mut self, timeout: Duration) -> Self {
+        self.database.write_wait = timeout;
+        self
     }
 
     /// Brings the tables up to date, as opening the store also does.

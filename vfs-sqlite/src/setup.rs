@@ -11,7 +11,7 @@ use vfs_core::store::sql::{int, needs_migration};
 use vfs_core::store::{Health, StoreError};
 
 use crate::database::{WAIT, in_turn};
-use crate::query::{Query, Result, WRITE, failure, transaction};
+use crate::query::{Query, Result, Row, WRITE, failure, transaction};
 
 /// Each brings the schema to its own number, counted from 1, and says so in the table `store`.
 const MIGRATIONS: &[&str] = &[include_str!("../migrations/1.sql")];
@@ -139,13 +139,23 @@ fn schema(db: &Connection) -> Result<(i64, i64)> {
             db.path().unwrap_or_default()
         )));
     }
-    let read = |row: &mut crate::query::Row<'_>| Ok((int(row.count()?), int(row.count()?)));
+    stated_schema(db)
+}
+
+fn stated_schema(db: &Connection) -> Result<(i64, i64)> {
+    let read = |row: &mut Row<'_>| Ok((int(row.count()?), int(row.count()?)));
     Ok(db.first("select schema, oldest_code from store", (), read)?.unwrap_or_default())
 }
 
 fn is_behind(db: &Connection) -> Result<bool> {
     let (schema, oldest_code) = schema(db)?;
     needs_migration(int(MIGRATIONS.len()), schema, oldest_code)
+}
+
+/// Fails if a newer program has migrated the store beyond this one since it was opened.
+pub(crate) fn still_usable(db: &Connection) -> Result<()> {
+    let (schema, oldest_code) = stated_schema(db)?;
+    needs_migration(int(MIGRATIONS.len()), schema, oldest_code).map(drop)
 }
 
 pub(crate) fn migrate(db: &Connection) -> Result<()> {

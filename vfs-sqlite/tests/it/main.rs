@@ -1,5 +1,7 @@
 //! The SQLite store's tests.
 
+mod file;
+
 use vfs_sqlite::SqliteStore;
 
 mod in_a_file {

@@ -9,6 +9,7 @@ pub mod journal;
 pub mod purges;
 pub mod races;
 pub mod reads;
+pub mod specimen;
 
 pub use bench::Bench;
 
