@@ -127,7 +127,8 @@ async fn a_mount_point_that_the_host_replaced_is_covered_again() {
     for _ in 0..5 {
         probe.sh_with(&views, "sleep 0.05").await;
         std::fs::remove_dir(host.path("workspace/m")).unwrap();
-        std::fs::create_dir(host.path("workspace/m")).unwrap();
+        // A slot that is just starting may get there first.
+        std::fs::create_dir_all(host.path("workspace/m")).unwrap();
         let report = probe.run(Command { views: views.to_vec(), ..probe.command(": >m/f") }).await;
         assert_eq!(report.state, JobState::Exited(1));
     }
