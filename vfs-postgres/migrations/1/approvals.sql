@@ -59,7 +59,8 @@ create procedure vfs.decide_request(
 ) language plpgsql as $$
 begin
     call vfs.start_write();
-    update vfs.approvals set state = _state, approver = _approver, decision = _decision, shown = null
+    update vfs.approvals
+    set state = _state, approver = _approver, decision = _decision, shown = null
     where (org, id) = (_org, _id) and state = 'pending' and expires > clock_timestamp();
     decided := found;
     commit;

@@ -84,7 +84,8 @@ begin
             new_versions[n] := 0;
         end loop;
 
-        -- The clock may have been set back since the versions before. The first change's is met below.
+        -- The clock may have been set back since the versions before. The loop below sees to the
+        -- first change, so that a commit of one file looks it up only once.
         stamp := clock_timestamp();
         for i in 2 .. cardinality(_paths) loop
             a := _in_area[i];

@@ -38,7 +38,8 @@ create function vfs.pruned(_orgs text[], _owners text[], _areas text[])
 returns bigint language plpgsql stable as $$
 begin
     return coalesce(max((
-        select pruned from vfs.areas where (org, owner, area) = (_orgs[i], _owners[i], _areas[i]))), 0)
+        select pruned from vfs.areas
+        where (org, owner, area) = (_orgs[i], _owners[i], _areas[i]))), 0)
     from generate_series(1, cardinality(_areas)) i;
 end $$;
 
@@ -69,7 +70,8 @@ begin
 end $$;
 
 -- Finds the newest visible seq of some areas and, if it is past _after, waits until no earlier one
--- can still appear. A writer holds one of its area's _lanes from before it draws a seq until it ends.
+-- can still appear. A writer holds one of its area's _lanes from before it draws a seq until it
+-- ends.
 create function vfs.settle(
     _orgs text[], _owners text[], _areas text[], _lanes bigint[], _after bigint,
     out issued bigint, out newest bigint, out pruned bigint

@@ -28,7 +28,8 @@ create function vfs.scrub_receipt(_receipt text, _numbers bigint[], _digests tex
 returns text language sql stable strict
     return (
         select coalesce(jsonb_agg(
-            case when (item -> 1 ->> 0)::bigint = any (_numbers) and item -> 1 ->> 1 = any (_digests)
+            case when (item -> 1 ->> 0)::bigint = any (_numbers)
+                    and item -> 1 ->> 1 = any (_digests)
                 then jsonb_set(jsonb_set(item, '{1,1}', 'null'), '{1,2}', 'null')
                 else item end order by n), '[]')::text
         from jsonb_array_elements(_receipt::jsonb) with ordinality items (item, n));
