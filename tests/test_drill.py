@@ -165,7 +165,7 @@ class Watcher(Process):
     async def work(self):
         cursor = 0
         while True:
-            await self.ensure("--cursor", str(cursor))
+            await self.ensure("--from", str(cursor))
             if change := await self.next_line():
                 self.seen.append((change["path"], change["version"]))
                 cursor = change["cursor"]

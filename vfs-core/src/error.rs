@@ -43,6 +43,8 @@ pub enum Error {
     Unread(VPath),
     #[error("File has been modified since you read it. Read {0} again before you replace it.")]
     Stale(VPath),
+    #[error("{0} keeps changing, so nothing was done. Stop the process that writes it first.")]
+    Busy(VPath),
     #[error("{path} was not changed. {source}")]
     Edit { path: VPath, source: EditError },
     #[error("The area of {0} is full. Tell the user: an operator can prune its history.")]

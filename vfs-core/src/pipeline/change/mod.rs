@@ -16,8 +16,11 @@ use super::{Run, Stop};
 use crate::call::Operation;
 use crate::{EditError, Error, Outcome};
 
+/// How long to keep trying at a sandbox file that some process never stops writing.
+const SANDBOX_PATIENCE: Duration = Duration::from_secs(30);
+
 impl Run {
-    /// Never gives up for contention: each lost race means that another change landed.
+    /// Never gives up on a stored file: each lost race there means that another change landed.
     pub(super) async fn change(&mut self, operations: &[Operation]) -> Result<Outcome, Stop> {
         let first =
             operations.first().ok_or_else(|| Error::Input("No change was given.".into()))?;
@@ -30,7 +33,7 @@ impl Run {
             [Operation::Delete(_) | Operation::Move(_)] | [_, _, ..] => Care::Look,
             _ => Care::Guess,
         };
-        let mut races = 0;
+        let (mut races, started) = (0, tokio::time::Instant::now());
         loop {
             self.reach = Default::default();
             let mut draft = Draft::new(care);
@@ -48,6 +51,11 @@ impl Run {
                 // The guess may be what failed.
                 Err(Stop::Error(Error::Edit { .. } | Error::NotFound(_))) if guessed => {}
                 Err(Stop::Retry) => {
+                    if started.elapsed() > SANDBOX_PATIENCE
+                        && let Some(busy) = self.reach.targets.iter().find(|it| it.file.is_none())
+                    {
+                        return Err(Error::Busy(busy.path.clone()).into());
+                    }
                     back_off(races).await;
                     races += 1;
                 }
