@@ -7,7 +7,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
 use super::SandboxError;
-use crate::{Digest, VPath};
+use crate::{Digest, Timestamp, VPath};
 
 /// The file that a command finds in a mount whose content it was not given. A mount inside the
 /// workspace always holds it, so that git sees nothing there.
@@ -90,6 +90,9 @@ pub struct View {
 pub struct Snapshot {
     /// Equal for equal lists of files.
     pub fingerprint: Digest,
+    /// Just before the files were listed, by the harness's clock. Where commands share one copy, it
+    /// must be the one that was listed last.
+    pub listed_at: Timestamp,
     /// The files, sorted by path. None lies at or below a nested mount.
     pub files: Arc<[SnapshotFile]>,
     /// Where to get the bytes that the sandbox does not have yet.

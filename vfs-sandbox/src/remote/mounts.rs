@@ -82,10 +82,11 @@ impl<'a> Mount<'a> {
         let skip = self.nested.iter().map(|path| quote(&literal_pattern(path)));
         let skip: String = skip.map(|pattern| format!("-path {pattern} -prune -o ")).collect();
         format!(
-            "in_view \"$1\" {} {} {} {} {} {}\n",
+            "in_view \"$1\" {} {} {} {} {} {} {}\n",
             self.key,
             quote(self.prefix.as_str()),
             quote(&version.unwrap_or_default()),
+            self.copy.as_ref().map_or(0, |copy| copy.snapshot.listed_at.as_microsecond()),
             self.is_private(),
             quote(&nested.join(" ")),
             quote(&skip),

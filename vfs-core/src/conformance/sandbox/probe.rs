@@ -188,6 +188,7 @@ impl Stored {
         Snapshot {
             fingerprint: Digest::of_parts(parts),
             files,
+            listed_at: crate::Timestamp::now(),
             source: self.clone(),
             private: false,
         }

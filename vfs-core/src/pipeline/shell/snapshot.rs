@@ -12,7 +12,7 @@ use crate::pipeline::Run;
 use crate::sandbox::{SandboxError, Snapshot, SnapshotFile, SnapshotSource, View};
 use crate::store::{Area, Scan};
 use crate::vfs::Shared;
-use crate::{Digest, Error};
+use crate::{Digest, Error, Timestamp};
 
 impl Run {
     pub(super) async fn views(&self, flags: &Flags) -> Result<Vec<View>, Error> {
@@ -29,6 +29,7 @@ impl Run {
         let (area, prefix) = (bound.area()?, bound.prefix());
         let nested: Vec<_> = self.namespace().mounts_below(prefix).map(Bound::prefix).collect();
         let sight = self.sight("Bash");
+        let listed_at = Timestamp::now();
         let (mut files, mut numbers) = (Vec::new(), Vec::new());
         for entry in self.shared().store.scan(&Scan::all(area, "")).await? {
             let Some((number, blob)) = entry.file else { continue };
@@ -58,6 +59,7 @@ impl Run {
         };
         Ok(Snapshot {
             fingerprint,
+            listed_at,
             private: !area.owner.is_empty(),
             files,
             source: Arc::new(source),

@@ -2,12 +2,13 @@
 # Puts copies of stored files at their mounts, finds strays, and withdraws the copies. All of it
 # runs under the lock `mounts`. A mount's own folder in the state holds:
 #   shown    the listing of what was put at the prefix; `filled` exists if that is a copy
-#   cache    the newest copy, as a scrambled archive, with `cache.list` and `cache.version`
+#   cache    the newest copy, as a scrambled archive, with `cache.list`, `.version` and `.time`
 #   leases/  a file for each job that needs the copy
 
-# in_view STEP KEY PREFIX VERSION PRIVATE NESTED SKIP_NESTED. The last two hold quoted words.
+# in_view STEP KEY PREFIX VERSION TIME PRIVATE NESTED SKIP_NESTED. The last two hold quoted words.
 in_view() {
-    key=$2 mount=$state/mounts/$2 prefix=$3 wanted=$4 private=$5 nested=$6 skip_nested=$7
+    key=$2 mount=$state/mounts/$2 prefix=$3 wanted=$4 listed_at=$5 private=$6
+    nested=$7 skip_nested=$8
     "$1"
 }
 
@@ -38,11 +39,21 @@ unpack_cache() { scramble <"$mount/cache" | tar -xmof -; }
 enter_stage() { rm -rf "$state/stage" && mkdir "$state/stage" && cd "$state/stage" || return; }
 leave_stage() { cd / && rm -rf "$state/stage"; }
 
+# Whether a running job has a copy that was listed later, and so must not be set back.
+is_overtaken() {
+    [ -s "$mount/cache.version" ] && read -r cached_at 2>/dev/null <"$mount/cache.time" &&
+        [ "$cached_at" -gt "$listed_at" ] && any_live "$mount/leases"
+}
+
 # Brings the cache to the wanted version with the files that came with the job, or tells the
 # harness which files are here.
 stock_view() {
     [ -n "$wanted" ] || return 0
-    read -r cached 2>/dev/null <"$mount/cache.version" && [ "$cached" = "$(stamp_cache)" ] && return
+    is_overtaken && return
+    if read -r cached 2>/dev/null <"$mount/cache.version" && [ "$cached" = "$(stamp_cache)" ]; then
+        echo "$listed_at" >"$mount/cache.time"
+        return
+    fi
     mkdir -p "$mount" || exit
     here=$mount/cache.list
     if [ -f "$job/$key.tar" ]; then
@@ -55,7 +66,7 @@ stock_view() {
         if [ "$(listing | sha256sum)" = "$wanted  -" ]; then
             rm -f "$mount/cache.version"
             tar -cf - . | scramble >"$mount/cache" && cp "$job/$key.list" "$mount/cache.list" &&
-                stamp_cache >"$mount/cache.version"
+                echo "$listed_at" >"$mount/cache.time" && stamp_cache >"$mount/cache.version"
             leave_stage
             [ -s "$mount/cache.version" ] || exit
             return

@@ -129,6 +129,7 @@ pub(super) fn filled(prefix: &str, files: &[(&str, impl AsRef<[u8]>)]) -> View {
     });
     let snapshot = Snapshot {
         fingerprint: Digest::of_parts(files.iter().flat_map(|(name, b)| [name.as_bytes(), b])),
+        listed_at: vfs_core::Timestamp::now(),
         files: described.collect(),
         source: Arc::new(Source(files.values().map(|b| Bytes::copy_from_slice(b)).collect())),
         private: prefix == "/memories",

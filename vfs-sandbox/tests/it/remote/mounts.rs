@@ -18,6 +18,7 @@ on_every_machine!(
     strays_are_moved_aside_and_never_served,
     a_mount_over_files_is_refused,
     parallel_commands_share_a_copy,
+    an_overtaken_command_does_not_set_the_copy_back,
 );
 
 async fn copies_follow_the_store(machine: Arc<Machine>) {
@@ -62,6 +63,15 @@ async fn a_copy_lasts_until_its_last_command_ends(machine: Arc<Machine>) {
         -exec grep -l -e '[-]zebra' {} +; find /var/tmp -name cache | wc -l";
     let found = output(&sandbox, search, &[marker_only("/memories"), marker_only("/skills")]).await;
     assert_eq!(found, "/memories:\n.gitignore\n\n/skills:\n.gitignore\n1\n");
+}
+
+async fn an_overtaken_command_does_not_set_the_copy_back(machine: Arc<Machine>) {
+    let sandbox = machine.sandbox();
+    let [old, new] = ["old", "new"].map(|text| [filled("/skills", &[("a", text)])]);
+    let job = start(&sandbox, command(&format!("{AWAIT_GO}; cat /skills/a"), &new)).await;
+    assert_eq!(output(&sandbox, "cat /skills/a", &old).await, "new");
+    fs::write(machine.host("/workspace/go"), "").unwrap();
+    assert_eq!(sandbox.collect(&job, 0, LONG).await.unwrap().stdout.head, "new");
 }
 
 async fn parallel_commands_share_a_copy(machine: Arc<Machine>) {
