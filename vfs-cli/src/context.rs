@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 use etcetera::BaseStrategy;
 use tokio::signal::unix::{SignalKind, signal};
-use vfs_core::{Mount, Operator, Principal, Session, Vfs};
-use vfs_sqlite::SqliteStore;
+use vfs_core::{Operator, Principal, Session, Vfs};
 
 use crate::args::Options;
 use crate::config::{AnySandbox, Config};
@@ -82,23 +81,16 @@ impl Context {
         &self.location
     }
 
-    /// The mounts, if a session can open with them. It needs neither the store nor a user.
-    pub(crate) async fn check_mounts(&self) -> Result<Vec<Mount>> {
-        let vfs = self.config.apply(Vfs::builder(SqliteStore::memory().await?))?.build()?;
-        let mut builder = vfs.session(Principal::org("any"));
-        // A sandbox that cannot be made is no fault of the mounts.
-        if let Ok(sandbox) = self.sandbox() {
-            builder = builder.shared_sandbox(sandbox.shared());
-        }
-        Ok(builder.open().await?.mounts().cloned().collect())
-    }
-
     pub(crate) async fn store(&self) -> Result<Store> {
         self.location.open().await
     }
 
     pub(crate) async fn vfs(&self) -> Result<Vfs> {
-        Ok(self.config.apply(self.store().await?.into_builder())?.build()?)
+        self.vfs_on(self.store().await?)
+    }
+
+    pub(crate) fn vfs_on(&self, store: Store) -> Result<Vfs> {
+        Ok(self.config.apply(store.into_builder())?.build()?)
     }
 
     pub(crate) async fn operator(&self) -> Result<Operator> {

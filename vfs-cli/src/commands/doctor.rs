@@ -2,10 +2,13 @@
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use vfs_core::{Mount, Scope, ShellMode};
+use vfs_core::store::StoreError;
+use vfs_core::{Mount, Principal, Scope, ShellMode, Vfs};
+use vfs_sqlite::SqliteStore;
 
 use crate::context::Context;
 use crate::output::{Format, Show, Text, count, word};
+use crate::store::Store;
 
 #[derive(Serialize)]
 struct Finding {
@@ -71,11 +74,10 @@ pub(crate) async fn run(context: &Context, format: Format) -> Result<()> {
     let file = context.config_file().map(|file| file.display().to_string());
     report.say("config", Status::Ok, file.unwrap_or("no file, so the defaults".to_owned()))?;
     check_store(context, &mut report).await?;
-    let user =
-        context.principal().map(|it| format!("{} in {}", it.user.unwrap_or_default(), it.org));
-    report.record("user", user, "Every command but `migrate` needs both.")?;
+    let fix = "Check --org, --user and --session, their variables and the configuration.";
+    report.record("user", check_user(context).await, fix)?;
     let fix = "Mend the [[mount]] and [[rule]] tables, or choose another --workspace.";
-    match context.check_mounts().await {
+    match check_mounts(context).await {
         Ok(mounts) => {
             mounts.iter().try_for_each(|it| report.say("mount", Status::Ok, describe(it)))?;
         }
@@ -90,9 +92,8 @@ pub(crate) async fn run(context: &Context, format: Format) -> Result<()> {
 
 async fn check_store(context: &Context, report: &mut Report) -> Result<()> {
     let health = async { context.store().await?.check().await }.await;
-    let is_schema = |error: &anyhow::Error| {
-        matches!(error.downcast_ref(), Some(vfs_core::store::StoreError::Schema(_)))
-    };
+    let is_schema =
+        |error: &anyhow::Error| matches!(error.downcast_ref(), Some(StoreError::Schema(_)));
     match health {
         Ok(health) => {
             report.say("store", Status::Ok, context.location().to_string())?;
@@ -108,6 +109,22 @@ async fn check_store(context: &Context, report: &mut Report) -> Result<()> {
             report.fail("store", &error.context(context.location().to_string()), fix)
         }
     }
+}
+
+async fn check_user(context: &Context) -> Result<String> {
+    let operator = Vfs::new(SqliteStore::memory().await?).operator(context.principal()?)?;
+    let Principal { org, user, .. } = operator.principal();
+    Ok(format!("{} in {org}", user.as_deref().unwrap_or_default()))
+}
+
+/// Opens a session in which nothing else can be at fault: not store, user or sandbox.
+async fn check_mounts(context: &Context) -> Result<Vec<Mount>> {
+    let vfs = context.vfs_on(Store::Sqlite(SqliteStore::memory().await?))?;
+    let mut builder = vfs.session(Principal::org("any"));
+    if let Ok(sandbox) = context.sandbox() {
+        builder = builder.shared_sandbox(sandbox.shared());
+    }
+    Ok(builder.open().await?.mounts().cloned().collect())
 }
 
 fn describe(mount: &Mount) -> String {

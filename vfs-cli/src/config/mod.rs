@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow};
 pub(crate) use sandbox::AnySandbox;
 use serde::Deserialize;
+use vfs_core::operator::printable;
 use vfs_core::{Mount, Rule, VfsBuilder};
 
 use crate::store::without_urls;
@@ -50,7 +51,12 @@ impl Config {
         let describe = |error: &toml::de::Error, key: &str| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = 1 + before.matches('\n').count();
-            anyhow!("line {line}{key}: {}", without_urls(error.message()))
+            let written = text.trim_start_matches('\u{feff}').lines().nth(line - 1);
+            let hint = match written.is_some_and(|it| printable(it) != it) {
+                true => " (the line has an invisible character, such as a no-break space)",
+                false => "",
+            };
+            anyhow!("line {line}{key}: {}{hint}", without_urls(error.message()))
         };
         let document = toml::Deserializer::parse(text).map_err(|error| describe(&error, ""))?;
         serde_path_to_error::deserialize(document).map_err(|error| {

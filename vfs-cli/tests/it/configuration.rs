@@ -66,6 +66,7 @@ fn a_mistake_is_named() {
         ("[limits]\nlease_seconds = 0", &["limits.lease_seconds"]),
         ("[limits]\ncommand_seconds = 601", &["`max_command_seconds`"]),
         ("[policy]\ncommand = []", &["[policy] `command`"]),
+        ("org\u{a0}= 'a'", &["line 1", "no-break space"]),
         ("org = 'a'\nuser = alice", &["line 2"]),
     ];
     for (toml, parts) in cases {

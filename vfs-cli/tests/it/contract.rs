@@ -148,6 +148,7 @@ fn doctor_names_each_fault_with_its_fix() {
         failed.map(|finding| finding["check"].clone()).collect()
     };
     assert_eq!(failed(""), ["store", "mount"]);
+    assert_eq!(failed("--org ''"), ["store", "user", "mount"]);
     assert_eq!(failed("--workspace ../nothing"), ["store", "sandbox"]);
 }
 
