@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use crate::commands::{approvals, call, describe, history, journal, purge, skills, transfer};
@@ -22,13 +21,13 @@ pub(crate) struct Arguments {
 #[command(next_help_heading = "Options of every command")]
 pub(crate) struct Options {
     /// The configuration [default: ~/.config/vfs/config.toml]
-    #[arg(long, global = true, value_name = "FILE", value_parser = host_path())]
+    #[arg(long, global = true, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
     /// postgres://… or sqlite://PATH [default: ~/.local/share/vfs/vfs.db]
     #[arg(long, global = true, value_name = "URL", env = "VFS_STORE", hide_env_values = true)]
     pub(crate) store: Option<String>,
     /// The folder that appears as /workspace [default: the current one]
-    #[arg(long, global = true, value_name = "DIR", value_parser = host_path())]
+    #[arg(long, global = true, value_name = "DIR")]
     pub(crate) workspace: Option<PathBuf>,
     /// The organisation to act in [default on SQLite: local]
     #[arg(long, global = true, env = "VFS_ORG", hide_env_values = true)]
@@ -39,14 +38,6 @@ pub(crate) struct Options {
     /// The session, in which a call id takes effect once [default: a new one]
     #[arg(long, global = true)]
     pub(crate) session: Option<String>,
-}
-
-/// Messages name paths, so a store's URL in the wrong place must not pass for one.
-fn host_path() -> impl TypedValueParser<Value = PathBuf> {
-    PathBufValueParser::new().try_map(|path| match path.to_string_lossy().contains("://") {
-        true => Err("that is a URL, and a path is needed"),
-        false => Ok(path),
-    })
 }
 
 #[derive(Subcommand)]

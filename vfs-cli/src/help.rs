@@ -1,5 +1,6 @@
 //! The front page of `--help`, and what a wrong command line is told.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 
 use clap::builder::StyledStr;
@@ -7,7 +8,6 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches};
 
 use crate::args::Arguments;
-use crate::store::without_urls;
 
 /// Each heading, with the first of its commands. They follow in the order of their declaration.
 const HEADINGS: [(&str, &str); 5] = [
@@ -25,21 +25,22 @@ const EXAMPLES: &str = r#"  echo '{"name":"Write","input":{"file_path":"/memorie
 
 /// Ends the process if the command line is wrong, or asks for help.
 pub(crate) fn parse() -> Arguments {
-    let words = std::env::args_os();
-    let help = (words.len() == 1).then(|| "--help".into());
-    let matches = command().try_get_matches_from(words.chain(help));
-    matches.and_then(|mut it| Arguments::from_arg_matches_mut(&mut it)).unwrap_or_else(|error| {
-        let text = error.to_string();
-        let is_help = matches!(
-            error.kind(),
-            ErrorKind::DisplayHelp | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
-        );
-        if is_help || without_urls(&text) == text {
-            error.exit();
-        }
-        text.lines().for_each(|line| crate::output::tell(&without_urls(line)));
-        std::process::exit(error.exit_code())
-    })
+    let mut words: Vec<_> = std::env::args_os().collect();
+    if words.len() == 1 {
+        words.push("--help".into());
+    }
+    if words.windows(2).any(|pair| pair[0] != "--store" && is_stray_url(&pair[1])) {
+        command().error(ErrorKind::InvalidValue, "a Postgres URL belongs after --store").exit();
+    }
+    let mut matches = command().get_matches_from(words);
+    Arguments::from_arg_matches_mut(&mut matches).unwrap_or_else(|error| error.exit())
+}
+
+/// Anywhere else a message could quote it, with its password.
+fn is_stray_url(word: &OsStr) -> bool {
+    let word = word.to_string_lossy();
+    let scheme = word.split_once("://").map(|(scheme, _)| scheme).unwrap_or_default();
+    scheme.contains("postgres") && !scheme.starts_with("--store=") && !scheme.contains(' ')
 }
 
 /// clap lists subcommands under one heading only.

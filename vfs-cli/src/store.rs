@@ -106,10 +106,3 @@ impl Store {
         crate::output::write("The store's tables are up to date.\n")
     }
 }
-
-/// A parser's message, less any URL that it quotes from the input, which may hold a password.
-pub(crate) fn without_urls(message: &str) -> String {
-    let Some((before, after)) = message.split_once("://") else { return message.to_owned() };
-    let rest = after.rfind(['\'', '"', '`']).map_or("", |end| &after[end..]);
-    format!("{before}://…{rest}")
-}

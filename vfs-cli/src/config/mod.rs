@@ -12,8 +12,6 @@ use serde::Deserialize;
 use vfs_core::operator::printable;
 use vfs_core::{Mount, Rule, VfsBuilder};
 
-use crate::store::without_urls;
-
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
@@ -82,4 +80,11 @@ pub(crate) fn resolve(path: &Path, folder: &Path) -> PathBuf {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => folder.join(path),
     }
+}
+
+/// A parser's message, less any URL that it quotes from the input, which may hold a password.
+fn without_urls(message: &str) -> String {
+    let Some((before, after)) = message.split_once("://") else { return message.to_owned() };
+    let rest = after.rfind(['\'', '"', '`']).map_or("", |end| &after[end..]);
+    format!("{before}://…{rest}")
 }

@@ -45,6 +45,10 @@ fn not_from_the_wrong_place_on_the_command_line() {
         "--stor URL ls",
         "--stor=URL ls",
         "migrate URL",
+        "ls URL",
+        "import URL /skills",
+        "--config=URL ls",
+        "--store=URL ls /skills",
         "--config URL ls",
         "--workspace URL call",
     ] {
