@@ -1,9 +1,15 @@
 //! The entry point: a guard's settings.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
 use vfs_path::{PathError, VPath};
 
-use crate::{Access, Finding, Report, Rule, Suggestion};
+use crate::prefix::Prefix;
+use crate::shell::Shell;
+use crate::{Program, Report};
+
+/// The most nesting that is sure to fit a thread's stack of 2 MiB.
+const DEEPEST: usize = 128;
 
 /// Why a setting was refused.
 #[derive(Debug, thiserror::Error)]
@@ -12,17 +18,25 @@ pub enum Error {
     /// A prefix is neither an absolute path nor a glob that starts with `**/`.
     #[error("bad prefix: {0}")]
     Prefix(#[from] PathError),
+    /// A prefix is not a valid glob.
+    #[error("bad prefix {prefix:?}: {reason}")]
+    Glob {
+        /// The prefix as it was given.
+        prefix: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// No rule has this name.
     #[error("there is no rule named {0:?}")]
     UnknownRule(String),
 }
 
-/// The size past which a command is not analysed, and gets [`Rule::PastLimit`].
+/// The size past which a command is not analysed, and gets [`PastLimit`](crate::Rule::PastLimit).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Limits {
     /// The length of a command. The default is 1 MiB.
     pub command_bytes: usize,
-    /// How deep constructs may nest. The default is 64.
+    /// How deep constructs may nest. The default is 64, and more than 128 counts as 128.
     pub nesting: usize,
 }
 
@@ -32,81 +46,45 @@ impl Default for Limits {
     }
 }
 
-/// What a program does with its arguments. In TOML:
-///
-/// ```toml
-/// operands = ["text", "read"]  # the last role repeats
-/// options = { "-o --output" = "write", "-m" = "text" }
-/// ```
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct Program {}
-
 /// Checks commands against a set of path prefixes.
 #[derive(Debug, Clone)]
 pub struct Guard {
-    prefixes: Vec<VPath>,
-    limits: Limits,
+    pub(crate) prefixes: Vec<Prefix>,
+    pub(crate) limits: Limits,
+    pub(crate) programs: BTreeMap<String, Program>,
 }
 
 impl Guard {
     /// A guard for `prefixes`: absolute paths, or globs such as `**/.claude/memory`.
     pub fn new(prefixes: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, Error> {
-        let paths = prefixes.into_iter().map(|prefix| match prefix.as_ref() {
-            glob if glob.starts_with("**") => VPath::root().join(glob),
-            path => VPath::new(path),
-        });
-        Ok(Self::literal(paths.collect::<Result<Vec<_>, _>>()?))
+        let prefixes = prefixes.into_iter().map(|prefix| Prefix::glob(prefix.as_ref()));
+        Ok(Self::of(prefixes.collect::<Result<_, _>>()?))
     }
 
     /// A guard for `prefixes`, in which no character is special.
     pub fn literal(prefixes: impl IntoIterator<Item = VPath>) -> Self {
-        Self { prefixes: prefixes.into_iter().collect(), limits: Limits::default() }
+        Self::of(prefixes.into_iter().map(|path| Prefix::literal(&path)).collect())
+    }
+
+    fn of(prefixes: Vec<Prefix>) -> Self {
+        Self { prefixes, limits: Limits::default(), programs: BTreeMap::new() }
     }
 
     /// Replaces the default limits.
     #[must_use]
     pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+        Self { limits: Limits { nesting: limits.nesting.min(DEEPEST), ..limits }, ..self }
     }
 
     /// Adds a program to the table, or replaces the built-in entry of that name.
     #[must_use]
-    pub fn with_program(self, _name: &str, _program: Program) -> Self {
+    pub fn with_program(mut self, name: &str, program: Program) -> Self {
+        self.programs.insert(name.to_owned(), program);
         self
     }
 
     /// Follows `command` as bash would run it in `cwd`, with `HOME` set to `home`.
     pub fn analyze(&self, command: &str, cwd: &VPath, home: &VPath) -> Report {
-        let mut findings = Vec::new();
-        if command.len() > self.limits.command_bytes {
-            let (rule, access) = (Rule::PastLimit, Access::Unknown);
-            let (path, prefix, suggestion) = (None, None, None);
-            return Report::new(vec![Finding {
-                rule,
-                span: 0..0,
-                path,
-                prefix,
-                access,
-                suggestion,
-            }]);
-        }
-        let (mut start, mut writes) = (0, false);
-        for word in command.split([' ', '\t', '\r', '\n', '"', '\'', ';', '>']) {
-            let span = start..start + word.len();
-            start = span.end + 1;
-            writes |=
-                command[..span.start].ends_with('>') || ["rm", "tee", "touch"].contains(&word);
-            let Ok(path) = cwd.resolve(word, home) else { continue };
-            let under = self.prefixes.iter().enumerate().filter(|(_, p)| path.starts_with(p));
-            let Some((index, _)) = under.max_by_key(|(_, p)| p.as_str().len()) else { continue };
-            let (rule, access, tool) = match std::mem::take(&mut writes) {
-                true => (Rule::StoredWrite, Access::Write, "Write"),
-                false => (Rule::StoredRead, Access::Read, "Read"),
-            };
-            let input = [("file_path", path.to_string())].into();
-            let (path, suggestion) = (Some(path.into()), Some(Suggestion { tool, input }));
-            findings.push(Finding { rule, span, path, prefix: Some(index), access, suggestion });
-        }
-        Report::new(findings)
+        Shell::analyze(self, command, cwd, home)
     }
 }

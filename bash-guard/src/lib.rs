@@ -16,11 +16,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod escapes;
 mod guard;
+mod inline;
+mod marks;
+mod pattern;
+mod prefix;
+mod programs;
 mod report;
 mod rule;
+mod shell;
+mod syntax;
 
-pub use guard::{Error, Guard, Limits, Program};
+pub use guard::{Error, Guard, Limits};
+pub use programs::Program;
 pub use report::{Access, Finding, Report, Suggestion, Verdict};
 pub use rule::Rule;
 pub use vfs_path::VPath;

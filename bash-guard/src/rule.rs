@@ -108,7 +108,7 @@ impl Rule {
                 name: "computed-path",
                 verdict: Verdict::Unknown,
                 summary: "a path is known only at run time",
-                fix: "Write the path out, or begin it with a fixed folder.",
+                fix: "Write the path out.",
             },
             Self::ComputedCommand => Description {
                 name: "computed-command",

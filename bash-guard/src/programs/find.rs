@@ -1,0 +1,123 @@
+//! `find`, whose arguments are a small language.
+
+use super::Tool;
+use super::effects::found_below;
+use crate::Access;
+use crate::marks::UNKNOWN;
+use crate::shell::{Arg, Shell, Status, Touch, Walk};
+
+#[derive(Default)]
+struct Expression<'a> {
+    walk: Walk,
+    name: Option<&'a str>,
+    deletes: bool,
+    /// Each command, and whether it runs in the folder of what was found.
+    commands: Vec<(&'a [Arg], bool)>,
+    /// Whether it prints something other than paths.
+    formats: bool,
+    prints: bool,
+}
+
+impl Shell<'_> {
+    pub(super) fn find(&mut self, name: &Arg, args: &[Arg]) -> Status {
+        let options =
+            args.iter().take_while(|arg| matches!(arg.text.as_str(), "-H" | "-L" | "-P" | "--"));
+        let args = &args[options.count()..];
+        let (roots, terms) = args
+            .split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count());
+        let expression = self.find_expression(terms);
+        let here = [name.with(".")];
+        for root in if roots.is_empty() { &here } else { roots } {
+            let access = if expression.deletes { Access::Write } else { Access::Read };
+            let tool = expression.commands.is_empty().then_some(Tool::Glob);
+            let touch = Touch {
+                walk: Some(&expression.walk),
+                tool,
+                detail: expression.name,
+                ..Touch::new(access)
+            };
+            let swept = self.touch(root, &touch);
+            let found = found_below(root, swept);
+            for (command, in_folder) in &expression.commands {
+                self.subshell(|shell| {
+                    let mut found = found.clone();
+                    if *in_folder {
+                        shell.enter(root);
+                        found = found_below(&root.with("."), swept);
+                    }
+                    shell.wrapped(&filled_in(command, "{}", &found))
+                });
+            }
+            if expression.formats {
+                self.print_mark(UNKNOWN);
+            } else if expression.prints || expression.commands.is_empty() {
+                self.print_line(&found);
+            }
+            if !self.spend(terms.len()) {
+                break;
+            }
+        }
+        Status::Likely
+    }
+
+    fn find_expression<'t>(&mut self, mut terms: &'t [Arg]) -> Expression<'t> {
+        let mut expression = Expression::default();
+        // The names that the next `-prune` applies to, and how many brackets are open.
+        let (mut names, mut depth, mut negated) = (Vec::new(), 0_usize, false);
+        while let Some(term) = terms.split_off_first() {
+            let was_negated =
+                std::mem::replace(&mut negated, matches!(term.text.as_str(), "!" | "-not"));
+            match term.text.as_str() {
+                "(" => depth += 1,
+                ")" => depth = depth.saturating_sub(1),
+                "-o" | "-or" if depth == 0 => names.clear(),
+                "-prune" if names.is_empty() && terms.is_empty() => expression.walk.depth = Some(1),
+                "-prune" => expression.walk.excludes.append(&mut names),
+                "-delete" => expression.deletes = true,
+                "-print" | "-print0" => expression.prints = true,
+                "-ls" => expression.formats = true,
+                "-exec" | "-ok" | "-execdir" | "-okdir" => {
+                    let length = terms
+                        .iter()
+                        .take_while(|arg| !matches!(arg.text.as_str(), ";" | "+"))
+                        .count();
+                    expression.commands.push((&terms[..length], term.text.ends_with("dir")));
+                    terms = &terms[length..];
+                }
+                test @ ("-name" | "-iname" | "-path" | "-ipath" | "-wholename") => {
+                    let glob = terms
+                        .split_off_first()
+                        .filter(|_| !was_negated)
+                        .map(|glob| glob.text.as_str());
+                    names.extend(glob.map(str::to_owned));
+                    expression.name = glob.filter(|_| test == "-name");
+                }
+                "-maxdepth" => {
+                    expression.walk.depth =
+                        terms.split_off_first().and_then(|depth| depth.text.parse().ok())
+                }
+                "-printf" => {
+                    expression.formats |=
+                        terms.split_off_first().is_some_and(|format| !format.text.contains("%p"))
+                }
+                "-regex" | "-iregex" | "-lname" | "-ilname" => _ = terms.split_off_first(),
+                "-newer" | "-anewer" | "-cnewer" | "-samefile" | "-files0-from" => {
+                    terms.split_off_first().map(|file| self.touch(file, &Touch::new(Access::Read)));
+                }
+                "-fprint" | "-fprint0" | "-fprintf" | "-fls" => {
+                    terms
+                        .split_off_first()
+                        .map(|file| self.touch(file, &Touch::new(Access::Write)));
+                }
+                _ => {}
+            }
+        }
+        expression
+    }
+}
+
+/// `command` with `item` in the place of each `placeholder`.
+pub(super) fn filled_in(command: &[Arg], placeholder: &str, item: &str) -> Vec<Arg> {
+    const MOST_PLACES: usize = 16;
+    command.iter().map(|arg| arg.with(arg.text.replacen(placeholder, item, MOST_PLACES))).collect()
+}

@@ -1,0 +1,14 @@
+//! What programs do with their arguments. Nearly all of it is data, in `table.txt`.
+
+mod arguments;
+mod effects;
+mod find;
+mod program;
+mod run;
+mod suggest;
+mod table;
+mod tar;
+mod xargs;
+
+pub use program::Program;
+pub(crate) use suggest::Tool;

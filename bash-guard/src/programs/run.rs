@@ -1,0 +1,183 @@
+//! Runs a program: finds its entry in the table, then follows the commands and code it is given.
+
+use super::arguments::Arguments;
+use super::program::{Meaning, Mode, Program, Role};
+use super::table::look_up;
+use crate::Access;
+use crate::inline::Language;
+use crate::marks::{self, UNKNOWN};
+use crate::shell::{Arg, Shell, Status, Touch, join};
+use crate::syntax::is_name;
+
+/// Variables through which any program reads the folders and files that they name.
+const SEARCH_PATHS: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "BASH_ENV"];
+
+impl Shell<'_> {
+    pub(crate) fn program(&mut self, name: &Arg, args: &[Arg]) -> Status {
+        self.spend(8 + args.iter().map(|arg| 4 + arg.text.len() / 8).sum::<usize>());
+        for variable in SEARCH_PATHS {
+            self.search_variable(variable, Role::SearchPath, name);
+        }
+        let mut short = name.text.as_str();
+        if let Some((folder, file)) = name.text.rsplit_once('/') {
+            self.touch(name, &Touch::new(Access::Read));
+            if let Some(code) = self.content(name) {
+                return self.run_file(name, &code, args);
+            }
+            short = if folder.ends_with("bin") { file } else { short };
+        }
+        let unversioned = short.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        if let Some(program) =
+            look_up(self.guard, short).or_else(|| look_up(self.guard, unversioned))
+        {
+            return self.listed(short, program, name, args);
+        }
+        match short {
+            "find" => self.find(name, args),
+            "tar" => self.tar(name, args),
+            "xargs" => self.xargs(name, args),
+            _ => self.printer(short, args).unwrap_or_else(|| self.unlisted(name, args)),
+        }
+    }
+
+    /// Runs a command that another program was given, such as the one after `sudo`.
+    pub(crate) fn wrapped(&mut self, mut command: &[Arg]) -> Status {
+        while let Some((name, value)) = command
+            .first()
+            .and_then(|first| first.text.split_once('='))
+            .filter(|(name, _)| is_name(name))
+        {
+            self.variables.set_exported(name, value);
+            command = &command[1..];
+        }
+        let Some((name, args)) = command.split_first() else { return Status::Likely };
+        self.nested(|shell| shell.subshell(|shell| shell.program(name, args)))
+    }
+
+    fn unlisted(&mut self, name: &Arg, args: &[Arg]) -> Status {
+        self.unknown_command(name);
+        args.iter().for_each(|arg| self.touch_argument(arg));
+        // It may write where it runs. A stored script that is run by its path is only read.
+        if !name.text.contains('/') {
+            self.touch_inside(&name.with("."), Access::Unknown);
+        }
+        Status::Likely
+    }
+
+    /// Runs a script that an earlier command wrote, with the interpreter that it names.
+    fn run_file(&mut self, name: &Arg, code: &Arg, args: &[Arg]) -> Status {
+        let first_line = code.text.strip_prefix("#!").and_then(|rest| rest.lines().next());
+        let interpreter = first_line.unwrap_or("sh").split_whitespace().map(|word| name.with(word));
+        self.wrapped(
+            &interpreter.chain([name.clone()]).chain(args.iter().cloned()).collect::<Vec<_>>(),
+        )
+    }
+
+    pub(super) fn listed(
+        &mut self,
+        key: &str,
+        program: &Program,
+        name: &Arg,
+        args: &[Arg],
+    ) -> Status {
+        let arguments = Arguments::parse(program, args);
+        let status = self.subshell(|shell| {
+            arguments.values(Role::Chdir).for_each(|folder| shell.enter(folder));
+            for (spellings, meaning) in
+                program.options.iter().take_while(|(key, _)| key.starts_with('$'))
+            {
+                for variable in spellings.split(' ') {
+                    if let Meaning::Value(role) = meaning {
+                        shell.search_variable(variable.trim_start_matches('$'), *role, name);
+                    }
+                }
+            }
+            shell.use_paths(program, &arguments, name);
+            for code in arguments.values(Role::Shell) {
+                shell.child_shell(code, None, &[]);
+            }
+            match (arguments.rest, program.language) {
+                (Some((Role::Subcommand, [word, args @ ..])), _) => {
+                    shell.subcommand(key, word, args)
+                }
+                (Some((Role::Shell, words)), _) => {
+                    join(words).map_or(Status::Likely, |code| shell.child_shell(&code, None, &[]))
+                }
+                (Some((_, command)), _) => shell.wrapped(command),
+                (None, Some(language)) => shell.run_scripts(language, &arguments),
+                (None, None) => Status::Likely,
+            }
+        });
+        if arguments.is(Mode::Asks) { Status::Unknown } else { status }
+    }
+
+    fn subcommand(&mut self, parent: &str, word: &Arg, args: &[Arg]) -> Status {
+        let key = format!("{parent} {}", word.text);
+        match look_up(self.guard, &key).or_else(|| look_up(self.guard, &format!("{parent} *"))) {
+            Some(program) => self.nested(|shell| shell.listed(&key, program, word, args)),
+            None => self.unlisted(word, args),
+        }
+    }
+
+    /// Reports the paths in an environment variable, if the command has set it.
+    fn search_variable(&mut self, variable: &str, role: Role, name: &Arg) {
+        if self.variables.assigned(variable).is_none() {
+            return;
+        }
+        let value = self.text_of(variable).unwrap_or_default();
+        let access = if role == Role::Path {
+            Access::Unknown
+        } else if role == Role::Write {
+            Access::Write
+        } else {
+            Access::Read
+        };
+        for path in value.split(':').filter(|path| !path.starts_with(UNKNOWN)) {
+            self.touch_inside(&name.with(path), access);
+        }
+    }
+
+    fn run_scripts(&mut self, language: Language, arguments: &Arguments) -> Status {
+        let args: Vec<Arg> = arguments.values(Role::Argument).cloned().collect();
+        let mut scripts: Vec<(Option<Arg>, Option<&Arg>)> = Vec::new();
+        let inline: Vec<Arg> = arguments.values(Role::Script).cloned().collect();
+        if let [first, more @ ..] = inline.as_slice() {
+            let mut code = first.clone();
+            more.iter().for_each(|line| code.text.extend(["\n", &line.text]));
+            scripts.push((Some(code), None));
+        }
+        for file in arguments.values(Role::ScriptFile) {
+            let code =
+                if arguments.is(Mode::Inline) { Some(file.clone()) } else { self.content(file) };
+            scripts.push((code, Some(file)));
+        }
+        if scripts.is_empty() && !arguments.is(Mode::Here) {
+            scripts.push((Some(self.read_input()), None));
+        }
+        let mut status = Status::Likely;
+        for (code, file) in scripts.into_iter().filter(|_| !arguments.is(Mode::DryRun)) {
+            status = match code {
+                Some(code) if language == Language::Shell => match args.split_first() {
+                    Some((zero, args)) if arguments.is(Mode::Inline) => {
+                        self.child_shell(&code, Some(zero), args)
+                    }
+                    _ => {
+                        self.child_shell(&code, file.filter(|_| !arguments.is(Mode::Inline)), &args)
+                    }
+                },
+                Some(code) => {
+                    let variables: Vec<_> = arguments.values(Role::Variable).collect();
+                    self.run_inline(language, &code, &args, &variables)
+                }
+                None => {
+                    args.iter()
+                        .filter(|_| !arguments.is(Mode::ReadsArguments))
+                        .for_each(|arg| self.touch_argument(arg));
+                    self.print_mark(marks::UNKNOWN);
+                    Status::Likely
+                }
+            };
+        }
+        status
+    }
+}

@@ -1,0 +1,215 @@
+//! Word expansion. A word first becomes one string, with a mark wherever quoting leaves a character
+//! special. Braces, tildes, field splitting and globs then work on the marks.
+
+use super::variables::Value;
+use super::{Arg, Shell, Touch, braces};
+use crate::Access;
+use crate::marks::{self, CLASS, CLOSE, COMMA, KEEP, NAME, OPEN, OR, SPLIT, TILDE, UNKNOWN};
+use crate::pattern::Pattern;
+use crate::syntax::{Command, Part, Word};
+
+/// What is special in the place where a word stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Context {
+    /// An argument: everything.
+    Fields,
+    /// The word in an argument's `${name:-word}`: as for a value there.
+    Operand,
+    /// A pattern: wildcards.
+    Pattern,
+    /// An assignment or heredoc: only a tilde.
+    Text,
+}
+
+impl Shell<'_> {
+    pub(super) fn expand_words(&mut self, words: &[Word]) -> Vec<Arg> {
+        let mut args = Vec::with_capacity(words.len());
+        for word in words {
+            let text = self.expand(&word.parts, Context::Fields);
+            if marks::is_exact(&text) {
+                args.extend((!text.is_empty()).then_some(Arg { text, span: word.span }));
+                continue;
+            }
+            let Some(texts) = braces::expand(&text) else {
+                self.give_up();
+                break;
+            };
+            self.spend(texts.iter().map(|text| 2 + text.len() / 4).sum());
+            for field in
+                texts.iter().flat_map(|text| text.split(SPLIT)).filter(|field| !field.is_empty())
+            {
+                let mut arg = Arg { text: self.finish(field, false), span: word.span };
+                if !arg.text.contains(']') {
+                    arg.text = arg.text.replace(CLASS, "[");
+                }
+                // The shell itself lists the folders that a glob names, whatever the command is.
+                if marks::has_wildcard(&arg.text) && !arg.text.contains(UNKNOWN) {
+                    self.touch(&arg, &Touch::new(Access::Read));
+                }
+                args.push(arg);
+            }
+        }
+        args
+    }
+
+    /// Expands a word that is neither split nor a glob.
+    pub(super) fn expand_text(&mut self, parts: &[Part]) -> String {
+        let text = self.expand(parts, Context::Text);
+        if marks::is_exact(&text) { text } else { self.finish(&text, true) }
+    }
+
+    pub(super) fn expand_pattern(&mut self, parts: &[Part]) -> String {
+        let text = self.expand(parts, Context::Pattern);
+        self.finish(&text, false)
+    }
+
+    /// Whether `subject` matches a pattern of `case` or `[[`, if that can be known.
+    pub(super) fn matches(&mut self, subject: &str, pattern: &[Part]) -> Option<bool> {
+        let pattern = self.expand_pattern(pattern);
+        // Braces may stand for an extended pattern, which is only roughly modelled.
+        let known = marks::is_exact(subject) && !pattern.contains([UNKNOWN, NAME, '{']);
+        if pattern.chars().eq([marks::STAR]) {
+            return Some(true);
+        }
+        (known && self.spend(subject.len() * pattern.len() / 16))
+            .then(|| Pattern::new(&pattern).matches(subject))
+    }
+
+    pub(super) fn expand(&mut self, parts: &[Part], context: Context) -> String {
+        let mut text = String::new();
+        for part in parts {
+            let before = text.len();
+            match part {
+                Part::Quoted(quoted) => self.push_value(&mut text, quoted, true, context),
+                Part::Bare(bare) => push_bare(&mut text, bare, context),
+                Part::Parameter { parameter, quoted } => {
+                    self.push_parameter(&mut text, parameter, *quoted, context)
+                }
+                Part::Substitution { command, quoted } => {
+                    let output = self.substitute(command);
+                    self.push_value(&mut text, &output, *quoted, context);
+                }
+                Part::Process(command) => {
+                    let output = self.output_of(command);
+                    text += &self.pipe_file(&output);
+                }
+                Part::Arithmetic(parts) => {
+                    text += &self
+                        .arithmetic(parts)
+                        .map_or_else(|| NAME.into(), |number| number.to_string());
+                }
+            }
+            if !self.spend(2 + (text.len() - before) / 4) {
+                return UNKNOWN.into();
+            }
+        }
+        text
+    }
+
+    /// Appends the result of an expansion, which is split and is a glob unless it is `quoted`.
+    pub(super) fn push_value(
+        &mut self,
+        text: &mut String,
+        value: &str,
+        quoted: bool,
+        context: Context,
+    ) {
+        match context {
+            Context::Fields | Context::Operand if quoted && value.is_empty() => text.push(KEEP),
+            _ if quoted => text.push_str(value),
+            Context::Text => text.push_str(value),
+            Context::Pattern => text.push_str(&marks::as_glob(value)),
+            Context::Fields | Context::Operand => {
+                let separators = self.separators();
+                text.extend(
+                    value
+                        .chars()
+                        .map(|c| if separators.contains(c) { SPLIT } else { marks::wildcard(c) }),
+                );
+            }
+        }
+    }
+
+    /// The first few characters of `IFS`.
+    pub(super) fn separators(&mut self) -> String {
+        match self.value("IFS") {
+            Value::Text(text) if marks::is_exact(&text) => text.chars().take(16).collect(),
+            _ => " \t\n".to_owned(),
+        }
+    }
+
+    fn output_of(&mut self, command: &Command) -> String {
+        self.capture(|shell| shell.subshell(|shell| shell.nested(|shell| shell.run(command)))).1
+    }
+
+    fn substitute(&mut self, command: &Command) -> String {
+        let mut output = self.output_of(command);
+        // `$(<file)`
+        if let Command::Simple(phrase) = command
+            && let ([], [redirect]) = (phrase.words.as_slice(), phrase.redirects.as_slice())
+        {
+            let file =
+                Arg { text: redirect.target.bare().unwrap_or_default().into(), span: phrase.span };
+            output = self.content_or_unknown(&file).text;
+        }
+        let ways: Vec<_> = output
+            .split(OR)
+            .map(|way| way.trim_end_matches('\n'))
+            .filter(|way| !way.is_empty())
+            .collect();
+        ways.get(self.choices.pick(ways.len())).copied().unwrap_or_default().to_owned()
+    }
+
+    /// Expands tildes, and turns the marks that were not used back into characters.
+    fn finish(&mut self, field: &str, after_colons: bool) -> String {
+        let (mut text, mut rest) = (String::with_capacity(field.len()), field);
+        while let Some(at) = rest.find([OPEN, COMMA, CLOSE, TILDE, SPLIT, KEEP]) {
+            let (mark, after) = rest[at..].split_at(KEEP.len_utf8());
+            text += &rest[..at];
+            rest = after;
+            let assigned =
+                text.len() < 64 && text.strip_suffix('=').is_some_and(crate::syntax::is_name);
+            if mark.starts_with(TILDE)
+                && (text.is_empty() || assigned || after_colons && text.ends_with(':'))
+            {
+                let user = rest.split(['/', ':']).next().unwrap_or_default();
+                if let Some(folder) = self.tilde(user) {
+                    text += &folder;
+                    rest = &rest[user.len()..];
+                    continue;
+                }
+            }
+            text += &marks::show(mark);
+        }
+        text + rest
+    }
+
+    fn tilde(&mut self, user: &str) -> Option<String> {
+        let home = self.variables.home;
+        let folder = match user {
+            "" => self.text_of("HOME"),
+            "+" => self.text_of("PWD"),
+            "-" => self.text_of("OLDPWD"),
+            _ => (home.file_name() == Some(user)).then(|| home.to_string()),
+        };
+        folder.filter(|folder| self.spend(folder.len() / 4))
+    }
+}
+
+fn push_bare(text: &mut String, bare: &str, context: Context) {
+    if !bare
+        .bytes()
+        .any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b',' | b'}' | b'~' | b' '))
+    {
+        return text.push_str(bare);
+    }
+    text.extend(bare.chars().map(|c| match (c, context) {
+        ('~', _) => TILDE,
+        ('{', Context::Fields) => OPEN,
+        (',', Context::Fields) => COMMA,
+        ('}', Context::Fields) => CLOSE,
+        (' ', Context::Operand) => SPLIT,
+        (_, Context::Text) => c,
+        _ => marks::wildcard(c),
+    }));
+}

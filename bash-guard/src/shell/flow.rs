@@ -1,0 +1,161 @@
+//! Compound commands other than loops: lists, pipelines, `if` and `case`.
+
+use std::mem::replace;
+
+use super::branch::Outcome;
+use super::variables::{Function, Value};
+use super::{Input, Shell, Status};
+use crate::Rule;
+use crate::marks::OR;
+use crate::syntax::{CaseArm, Command, Link, Word};
+
+impl Shell<'_> {
+    pub(super) fn run(&mut self, command: &Command) -> Status {
+        if !self.spend(2) || self.frames == 0 {
+            return self.give_up();
+        }
+        self.frames -= 1;
+        let mut status = Status::Success;
+        match command {
+            _ if self.gone => self.unreachable(command),
+            Command::Simple(phrase) => status = self.simple(phrase),
+            Command::Sequence(commands) => status = self.sequence(commands),
+            Command::Chain(first, rest) => status = self.chain(first, rest),
+            Command::Pipeline(stages) => status = self.pipeline(stages),
+            Command::Not(command) => status = Status::of(self.run(command).known().map(|ok| !ok)),
+            Command::Subshell(command) => status = self.subshell(|shell| shell.run(command)),
+            Command::If(arms, otherwise) => status = self.conditional(arms, otherwise),
+            Command::Case(subject, arms) => {
+                status = self.each_choice(|shell| shell.case(subject, arms))
+            }
+            Command::For { name, words, body } => {
+                status = self.each_choice(|shell| shell.for_loop(name, words.as_deref(), body));
+            }
+            Command::While { condition, body, step } => {
+                status = self.while_loop(condition, body, step.as_ref());
+            }
+            Command::Function(name, body) => {
+                self.variables.set(&format!("{name}()"), Value::Function(Function(body.clone())));
+            }
+            Command::Redirected(command, redirects) => {
+                status = self
+                    .each_choice(|shell| shell.redirected(redirects, |shell| shell.run(command)));
+            }
+            Command::NotUnderstood { text, origin, fault } => {
+                self.flag(Rule::NotUnderstood, *fault);
+                self.find_mentions(text, *origin);
+                status = Status::Unknown;
+            }
+        }
+        self.frames += 1;
+        status
+    }
+
+    fn sequence(&mut self, commands: &[Command]) -> Status {
+        commands.iter().fold(Status::Success, |status, command| {
+            let gone = self.gone;
+            let next = self.run(command);
+            if gone { status } else { next }
+        })
+    }
+
+    fn chain(&mut self, first: &Command, rest: &[(Link, Command)]) -> Status {
+        let mut status = self.run(first);
+        for run in rest.chunk_by(|a, b| a.0 == b.0) {
+            let stop = if run[0].0 == Link::And { Status::Failure } else { Status::Success };
+            // The places where the chain may have stopped, and whether that is unlikely.
+            let mut forks = Vec::new();
+            for (link, command) in run {
+                if self.gone || status == stop {
+                    self.unreachable(command);
+                    continue;
+                }
+                if status.known().is_none() {
+                    let unlikely = *link == Link::And && status == Status::Likely;
+                    forks.push((self.variables.checkpoint(), unlikely));
+                    if !unlikely {
+                        self.print(&OR.to_string());
+                    }
+                }
+                status = self.run(command);
+            }
+            for (checkpoint, unlikely) in forks.into_iter().rev() {
+                status = if unlikely && !self.gone {
+                    status.or(Status::Likely)
+                } else {
+                    let went_on = self.undo(checkpoint, status);
+                    self.merge(vec![went_on, Outcome::skipped(stop)])
+                };
+            }
+        }
+        status
+    }
+
+    fn pipeline(&mut self, stages: &[Command]) -> Status {
+        let Some((last, earlier)) = stages.split_last() else { return Status::Success };
+        let mut own_input = None;
+        for stage in earlier {
+            let output = self.capture(|shell| shell.subshell(|shell| shell.run(stage))).1;
+            own_input.get_or_insert(replace(&mut self.input, Input::new(&output, self.at)));
+        }
+        let status = self.subshell(|shell| shell.run(last));
+        self.input = own_input.unwrap_or_else(Input::unknown);
+        // With `pipefail`, an earlier stage may fail the pipeline.
+        status.or(Status::Likely)
+    }
+
+    fn conditional(&mut self, arms: &[(Command, Command)], otherwise: &Command) -> Status {
+        let (mut outcomes, mut settled) = (Vec::new(), false);
+        for (condition, body) in arms {
+            let holds = if settled {
+                self.unreachable(condition);
+                Some(false)
+            } else {
+                self.run(condition).known()
+            };
+            settled |= self.take_arm(holds, body, &mut outcomes);
+        }
+        self.take_arm(Some(!settled), otherwise, &mut outcomes);
+        self.merge(outcomes)
+    }
+
+    fn case(&mut self, subject: &Word, arms: &[CaseArm]) -> Status {
+        let subject = self.expand_text(&subject.parts);
+        let (mut outcomes, mut settled, mut fallen) = (Vec::new(), false, false);
+        for arm in arms {
+            let mut holds = (!fallen).then_some(false);
+            for pattern in arm.patterns.iter().filter(|_| !settled) {
+                holds = match (holds, self.matches(&subject, &pattern.parts)) {
+                    (Some(true), _) | (_, Some(true)) => Some(true),
+                    (earlier, this) => earlier.and(this),
+                };
+            }
+            let taken = self.take_arm(holds, &arm.body, &mut outcomes);
+            fallen = arm.falls_through && holds != Some(false);
+            settled |= taken && !fallen;
+        }
+        if !settled {
+            outcomes.push(Outcome::skipped(Status::Success));
+        }
+        self.merge(outcomes)
+    }
+
+    /// Follows the `body` of a condition. Returns whether it is sure to run.
+    fn take_arm(
+        &mut self,
+        holds: Option<bool>,
+        body: &Command,
+        outcomes: &mut Vec<Outcome>,
+    ) -> bool {
+        let checkpoint = self.variables.checkpoint();
+        match holds {
+            Some(false) => self.unreachable(body),
+            Some(true) if outcomes.is_empty() => {
+                let status = self.run(body);
+                outcomes.push(self.undo(checkpoint, status));
+            }
+            _ => outcomes.push(self.attempt(|shell| shell.run(body))),
+        }
+        holds == Some(true)
+    }
+}

@@ -1,0 +1,117 @@
+//! Simple commands: expand, redirect, assign, then call a function, a builtin or a program.
+
+use std::rc::Rc;
+
+use super::branch::Jump;
+use super::variables::{Function, Value};
+use super::{Arg, POSITIONAL, Shell, Status};
+use crate::Rule;
+use crate::syntax::{Command, Phrase, Word};
+
+/// How many calls deep a function is followed into itself.
+const MOST_RECURSION: usize = 3;
+
+impl Shell<'_> {
+    pub(super) fn simple(&mut self, phrase: &Phrase) -> Status {
+        self.each_choice(|shell| {
+            shell.at = phrase.span;
+            shell.spend(8);
+            if phrase.words.first().and_then(Word::bare) == Some("[[") {
+                return shell.extended_test(&phrase.words[1..]);
+            }
+            let args = shell.expand_words(&phrase.words);
+            shell.at = phrase.span;
+            shell.redirected(&phrase.redirects, |shell| match args.split_first() {
+                Some((name, args)) if phrase.declares => {
+                    shell.declare(&name.text, args, &phrase.assignments)
+                }
+                Some(_) => shell.with_assignments(phrase, &args),
+                None => {
+                    phrase.assignments.iter().for_each(|assignment| shell.assign(assignment));
+                    // Its status is that of a substitution or redirect, which may be a question.
+                    if phrase.assignments.iter().all(|assignment| assignment.is_plain()) {
+                        Status::Likely
+                    } else {
+                        Status::Unknown
+                    }
+                }
+            })
+        })
+    }
+
+    /// Runs a command with the variables that are set for it alone.
+    fn with_assignments(&mut self, phrase: &Phrase, args: &[Arg]) -> Status {
+        let mut saved = Vec::new();
+        for assignment in &phrase.assignments {
+            saved.push(self.variables.save(&assignment.name));
+            self.assign(assignment);
+            self.variables.export(&assignment.name);
+        }
+        let status = self.invoke(args);
+        self.variables.restore(saved);
+        status
+    }
+
+    fn invoke(&mut self, args: &[Arg]) -> Status {
+        let Some((name, rest)) = args.split_first() else { return Status::Success };
+        match self.value(&format!("{}()", name.text)) {
+            Value::Function(Function(body)) => self.call(&body, rest),
+            Value::Text(alias) => self.alias(name, &alias, rest),
+            _ => self.builtin_or_program(args),
+        }
+    }
+
+    pub(super) fn builtin_or_program(&mut self, args: &[Arg]) -> Status {
+        let Some((name, rest)) = args.split_first() else { return Status::Success };
+        self.builtin(name, rest).unwrap_or_else(|| self.program(name, rest))
+    }
+
+    /// Runs an alias, which is not expanded again within itself.
+    fn alias(&mut self, name: &Arg, alias: &str, args: &[Arg]) -> Status {
+        let key = format!("{}()", name.text);
+        let saved = vec![self.variables.save(&key), self.variables.save(POSITIONAL)];
+        self.variables.set(&key, Value::Unset);
+        self.set_positional(args);
+        let status = self.eval(&name.with(format!("{alias} \"$@\"")));
+        self.variables.restore(saved);
+        status
+    }
+
+    fn call(&mut self, body: &Rc<Command>, args: &[Arg]) -> Status {
+        if self.variables.unreachable && !self.explored.insert(Rc::as_ptr(body)) {
+            return Status::Unknown;
+        }
+        if self.calls.iter().filter(|(called, _)| Rc::ptr_eq(called, body)).count()
+            >= MOST_RECURSION
+        {
+            self.flag(Rule::ComputedCommand, self.at);
+            return Status::Unknown;
+        }
+        self.calls.push((body.clone(), vec![self.variables.save(POSITIONAL)]));
+        self.set_positional(args);
+        let status = self.nested(|shell| shell.catching(Jump::Return, |shell| shell.run(body)));
+        let hidden = self.calls.pop().map(|(_, hidden)| hidden);
+        self.variables.restore(hidden.unwrap_or_default());
+        status
+    }
+
+    pub(super) fn set_positional(&mut self, args: &[Arg]) {
+        self.variables.set(POSITIONAL, Value::list(args.iter().map(|arg| arg.text.as_str())));
+    }
+
+    /// Runs `code` in a new shell, which sees only exported variables.
+    pub(crate) fn child_shell(&mut self, code: &Arg, name: Option<&Arg>, args: &[Arg]) -> Status {
+        self.variables.depth += 1;
+        let status = self.subshell(|shell| {
+            shell.variables.set("0", Value::text(name.map_or("sh", |name| &name.text)));
+            shell.variables.set("IFS", shell.variables.inherited("IFS"));
+            shell.set_positional(args);
+            if let Some(name) = name {
+                shell.variables.set("BASH_SOURCE", Value::text(&name.text));
+            }
+            shell.eval(code)
+        });
+        self.variables.depth -= 1;
+        status.or(Status::Likely)
+    }
+}
