@@ -35,3 +35,8 @@ fn escape(text: &str) -> Option<(char, usize)> {
         _ => None,
     }
 }
+
+/// `text` as one word of shell code.
+pub(crate) fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

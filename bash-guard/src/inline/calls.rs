@@ -1,85 +1,144 @@
-//! What the standard functions of Python, Node, Perl, Ruby and awk do with their arguments.
+//! What a call in inline code does with the values that it is given.
 
-use super::Effect;
+use super::expressions::{Reader, Values};
+use super::functions::{Call, classify, is_writing_mode};
+use super::tokens::Token;
+use super::{Effect, Language};
 use crate::Access;
+use crate::marks::{self, NAME};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Call {
-    /// An effect on the first path, and perhaps another on the second.
-    Uses(Effect, Option<Effect>),
-    /// Reads or writes its path, as its mode says.
-    Open,
-    Glob,
-    /// Runs shell code, or a list of words.
-    Run,
-    /// Returns its arguments, joined as a path.
-    Join,
-    /// Returns the value that it is called on or with, or much the same.
-    Same,
-    Home,
-    Cwd,
-    /// Takes its arguments as plain text.
-    Text,
-    /// Nothing is known of it.
-    Other,
-}
-
-const READ: Effect = Effect::Touch(Access::Read);
-const WRITE: Effect = Effect::Touch(Access::Write);
-
-/// The function or method `name`, whichever module it is from.
-pub(super) fn classify(name: &str) -> Call {
-    match name.strip_suffix("Sync").unwrap_or(name) {
-        "open" | "sysopen" | "ZipFile" | "FileIO" => Call::Open,
-        "listdir" | "scandir" | "iterdir" | "readdir" | "opendir" | "stat" | "lstat" | "exists"
-        | "exist" | "isfile" | "isdir" | "is_file" | "is_dir" | "getsize" | "getmtime"
-        | "access" | "readlink" | "read_text" | "read_bytes" | "readFile" | "createReadStream"
-        | "require" | "import" | "do" | "run_path" | "read_csv" | "read_json" | "input"
-        | "realpath" | "entries" => Call::Uses(READ, None),
-        "mkdir" | "makedirs" | "make_path" | "mkdir_p" | "remove" | "unlink" | "rmdir"
-        | "touch" | "chmod" | "chown" | "utime" | "utimes" | "truncate" | "write_text"
-        | "write_bytes" | "writeFile" | "appendFile" | "createWriteStream" | "to_csv"
-        | "to_json" | "savefig" | "extractall" | "mkdtemp" => Call::Uses(WRITE, None),
-        "copy" | "copy2" | "copyfile" | "copyFile" | "link" | "symlink" => {
-            Call::Uses(READ, Some(WRITE))
+impl Reader<'_, '_, '_> {
+    pub(super) fn call(
+        &mut self,
+        owner: &str,
+        name: &str,
+        receiver: Values,
+        mut args: Vec<Values>,
+        start: usize,
+    ) -> Values {
+        let call = match (owner, name) {
+            ("environ", "get") | (_, "getenv") => {
+                let mut values = self.environment(args.first().map_or(&[], Vec::as_slice));
+                values.extend(args.into_iter().skip(1).flatten());
+                return values;
+            }
+            (_, "format") => {
+                return args.iter().fold(receiver, |text, arg| self.combine(&text, arg, "%"));
+            }
+            // `require("fs")` is a module, not a value.
+            (_, "require") if args.concat().iter().all(|module| !module.contains('/')) => {
+                return Vec::new();
+            }
+            // Importing from a folder also writes bytecode there.
+            ("path", "insert" | "append") => Call::Uses(Effect::Touch(Access::Unknown), None),
+            ("File", "read" | "readlines") => Call::Uses(Effect::Touch(Access::Read), None),
+            ("File", "write" | "delete") => Call::Uses(Effect::Touch(Access::Write), None),
+            ("os", "replace") => classify("rename"),
+            (_, "exec" | "run" | "call")
+                if self.language == Language::Python && owner != "subprocess" && owner != "sp" =>
+            {
+                Call::Other
+            }
+            _ => classify(name),
+        };
+        // A method of a path acts on that path. Some functions take a handle, a mode or a place first.
+        if !receiver.is_empty() {
+            args.insert(0, receiver);
+        } else if owner == "path" && name == "insert"
+            || self.language == Language::Perl
+                && matches!(name, "open" | "sysopen" | "opendir" | "chmod")
+        {
+            args.drain(..args.len().saturating_sub(if name == "open" { 2 } else { 1 }));
         }
-        "copytree" | "cp" | "cp_r" => Call::Uses(Effect::Walk(Access::Read), Some(WRITE)),
-        "rename" | "move" | "mv" => Call::Uses(Effect::Walk(Access::Write), Some(WRITE)),
-        "rmtree" | "rm" | "rm_rf" | "remove_tree" => Call::Uses(Effect::Walk(Access::Write), None),
-        "walk" | "rglob" => Call::Uses(Effect::Walk(Access::Read), None),
-        "chdir" => Call::Uses(Effect::Chdir, None),
-        "glob" | "iglob" => Call::Glob,
-        "system" | "popen" | "Popen" | "run" | "call" | "check_call" | "check_output"
-        | "getoutput" | "exec" | "execFile" | "spawn" => Call::Run,
-        "join" | "joinpath" | "resolve" | "Path" | "PurePath" | "PosixPath" | "PurePosixPath"
-        | "catfile" => Call::Join,
-        "expanduser" | "expand_path" | "expandvars" | "abspath" | "absolute" | "normpath"
-        | "normalize" | "str" | "String" | "sorted" | "list" | "strip" | "rstrip" | "trim"
-        | "as_posix" | "fspath" | "dirname" | "values" | "items" | "enumerate" | "next"
-        | "slice" => Call::Same,
-        "home" | "homedir" => Call::Home,
-        "getcwd" | "cwd" => Call::Cwd,
-        "print" | "pprint" | "printf" | "sprintf" | "puts" | "say" | "log" | "error" | "warn"
-        | "info" | "debug" | "warning" | "die" | "exit" | "write" | "writelines" | "writerow"
-        | "len" | "length" | "repr" | "dumps" | "dump" | "stringify" | "loads" | "parse"
-        | "dict" | "set" | "tuple" | "append" | "push" | "add" | "get" | "setdefault"
-        | "update" | "replace" | "replaceAll" | "split" | "startswith" | "endswith"
-        | "startsWith" | "endsWith" | "includes" | "index" | "indexOf" | "find" | "count"
-        | "match" | "fullmatch" | "search" | "sub" | "gsub" | "findall" | "compile" | "test"
-        | "RegExp" | "substr" | "basename" | "splitext" | "extname" | "relpath" | "relative"
-        | "relative_to" | "is_relative_to" | "commonpath" | "commonprefix" | "isabs"
-        | "isAbsolute" | "removeprefix" | "lstrip" | "quote" | "urljoin" | "urlparse" | "URL"
-        | "fnmatch" | "execute" | "assert" | "assertEqual" | "equal" | "strictEqual"
-        | "add_argument" | "if" | "while" | "for" | "return" | "in" | "and" | "or" | "not"
-        | "uc" | "lc" | "toupper" | "encodeURIComponent" => Call::Text,
-        _ => Call::Other,
+        let first = args.first().cloned().unwrap_or_default();
+        match call {
+            Call::Uses(effect, second) => {
+                self.apply(effect, &first, start);
+                second.into_iter().for_each(|effect| {
+                    self.apply(effect, args.get(1).map_or(&[], Vec::as_slice), start)
+                });
+                if matches!(name, "iterdir" | "rglob" | "walk" | "scandir") {
+                    return self.combine(&first, &[NAME.into()], "/");
+                }
+            }
+            Call::Open => self.open(owner, args, start),
+            Call::Glob => {
+                let pattern = args
+                    .iter()
+                    .skip(1)
+                    .filter(|arg| !arg.is_empty())
+                    .fold(first, |path, arg| self.combine(&path, arg, "/"));
+                let globs: Values = pattern.iter().map(|glob| marks::as_glob(glob)).collect();
+                self.apply(Effect::Touch(Access::Read), &globs, start);
+                return globs;
+            }
+            Call::Run => {
+                let words: Values = args.concat();
+                let quoted = words.iter().map(|word| crate::escapes::quote(word));
+                let is_code = first.len() == 1 && first[0].contains(' ') || words.len() < 2;
+                let code = if is_code { first } else { vec![quoted.collect::<Values>().join(" ")] };
+                self.apply(Effect::Shell, &code, start);
+            }
+            Call::Join
+                if name == "join"
+                    && args.len() == 2
+                    && first.iter().any(|separator| separator.len() < 2)
+                    && owner != "path" =>
+            {
+                return vec![args[1].join(&first[0])];
+            }
+            Call::Join => {
+                return args.iter().skip(1).fold(first, |path, arg| self.combine(&path, arg, "/"));
+            }
+            Call::Same => {
+                let home = self.code.shell.text_of("HOME").filter(|_| name.starts_with("expand"));
+                let expand = |path: String| {
+                    home.as_ref()
+                        .and_then(|home| {
+                            Some(
+                                home.clone()
+                                    + path.strip_prefix('~').or(path.strip_prefix("$HOME"))?,
+                            )
+                        })
+                        .unwrap_or(path)
+                };
+                return first.into_iter().map(expand).collect();
+            }
+            Call::Home => return self.environment(&["HOME".into()]),
+            Call::Cwd => return vec![".".into()],
+            Call::Text => {}
+            Call::Other => {
+                let own = usize::from(
+                    !owner.is_empty()
+                        && self.names.get(owner).is_some_and(|values| !values.is_empty())
+                        || matches!(self.tokens[start].0, Token::Text { .. }),
+                );
+                args.iter().skip(own).for_each(|arg| self.apply(Effect::Pass, arg, start));
+            }
+        }
+        Vec::new()
     }
-}
 
-/// Whether `text` is a mode of `open` that writes.
-pub(super) fn is_writing_mode(text: &str) -> bool {
-    let mode = text.split(':').next().unwrap_or_default();
-    mode.len() <= 3
-        && mode.chars().all(|c| "rwaxbt+<>".contains(c))
-        && mode.contains(['w', 'a', 'x', '+', '>'])
+    fn open(&mut self, owner: &str, mut args: Vec<Values>, start: usize) {
+        let mut writes = args.iter().flatten().any(|text| is_writing_mode(text));
+        let mut paths = match self.language {
+            Language::Perl => args.pop().unwrap_or_default(),
+            _ => args.first().cloned().unwrap_or_default(),
+        };
+        // Perl may have the mode in front of the path.
+        for path in paths.iter_mut().filter(|_| self.language == Language::Perl) {
+            writes |= path.starts_with(['>', '+']);
+            *path = path.trim_start_matches(['<', '>', '+', ' ']).to_owned();
+        }
+        let is_vague =
+            matches!(owner, "os" | "shelve" | "dbm") || args.get(1).is_some_and(Vec::is_empty);
+        let access = if writes {
+            Access::Write
+        } else if is_vague {
+            Access::Unknown
+        } else {
+            Access::Read
+        };
+        self.apply(Effect::Touch(access), &paths, start);
+    }
 }

@@ -5,20 +5,19 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::calls::{Call, classify, is_writing_mode};
-use super::tokens::{Token, is_name_byte, tokenize};
+use super::functions::{Call, classify};
+use super::tokens::{Token, tokenize};
 use super::{Code, Effect, Language};
 use crate::Access;
-use crate::escapes::unescape;
-use crate::marks::{self, NAME, UNKNOWN};
+use crate::marks::{self, UNKNOWN};
 use crate::shell::Arg;
 
 const DEEPEST: usize = 32;
 const MOST_VALUES: usize = 16;
-const LONGEST_VALUE: usize = 4096;
+pub(super) const LONGEST_VALUE: usize = 4096;
 
 /// The texts that an expression may be, or that a list holds. None, if nothing is known.
-type Values = Vec<String>;
+pub(super) type Values = Vec<String>;
 
 pub(super) fn read(
     code: &mut Code,
@@ -44,13 +43,13 @@ pub(super) fn read(
     }
 }
 
-struct Reader<'r, 's, 'a> {
-    code: &'r mut Code<'s, 'a>,
-    language: Language,
-    tokens: &'r [(Token<'r>, Range<usize>)],
+pub(super) struct Reader<'r, 's, 'a> {
+    pub(super) code: &'r mut Code<'s, 'a>,
+    pub(super) language: Language,
+    pub(super) tokens: &'r [(Token<'r>, Range<usize>)],
     at: usize,
     depth: usize,
-    names: HashMap<&'r str, Values>,
+    pub(super) names: HashMap<&'r str, Values>,
     args: &'r [Arg],
     uses_args: bool,
 }
@@ -67,7 +66,7 @@ impl<'r> Reader<'r, '_, '_> {
     }
 
     /// Applies `effect` to each of `values`, blaming the tokens from `start` on.
-    fn apply(&mut self, effect: Effect, values: &[String], start: usize) {
+    pub(super) fn apply(&mut self, effect: Effect, values: &[String], start: usize) {
         let end = self.at.clamp(start + 1, self.tokens.len()) - 1;
         let place = self.tokens[start].1.start..self.tokens[end].1.end;
         let unknown = (values.is_empty() && effect != Effect::Pass).then(|| UNKNOWN.to_string());
@@ -139,7 +138,7 @@ impl<'r> Reader<'r, '_, '_> {
         }
     }
 
-    fn combine(&mut self, left: &[String], right: &[String], separator: &str) -> Values {
+    pub(super) fn combine(&mut self, left: &[String], right: &[String], separator: &str) -> Values {
         if left.is_empty() && right.is_empty() {
             return Vec::new();
         }
@@ -318,7 +317,7 @@ impl<'r> Reader<'r, '_, '_> {
             .collect()
     }
 
-    fn environment(&mut self, names: &[String]) -> Values {
+    pub(super) fn environment(&mut self, names: &[String]) -> Values {
         names.first().and_then(|name| self.code.shell.text_of(name)).into_iter().collect()
     }
 
@@ -352,175 +351,5 @@ impl<'r> Reader<'r, '_, '_> {
             (_, "name" | "stem" | "suffix" | "length") => Vec::new(),
             _ => receiver,
         }
-    }
-
-    fn call(
-        &mut self,
-        owner: &str,
-        name: &str,
-        receiver: Values,
-        mut args: Vec<Values>,
-        start: usize,
-    ) -> Values {
-        let call = match (owner, name) {
-            ("environ", "get") | (_, "getenv") => {
-                let mut values = self.environment(args.first().map_or(&[], Vec::as_slice));
-                values.extend(args.into_iter().skip(1).flatten());
-                return values;
-            }
-            (_, "format") => {
-                return args.iter().fold(receiver, |text, arg| self.combine(&text, arg, "%"));
-            }
-            // `require("fs")` is a module, not a value.
-            (_, "require") if args.concat().iter().all(|module| !module.contains('/')) => {
-                return Vec::new();
-            }
-            ("path", "insert" | "append") | ("File", "read" | "readlines") => {
-                Call::Uses(Effect::Touch(Access::Read), None)
-            }
-            ("File", "write" | "delete") => Call::Uses(Effect::Touch(Access::Write), None),
-            ("os", "replace") => classify("rename"),
-            (_, "exec" | "run" | "call")
-                if self.language == Language::Python && owner != "subprocess" && owner != "sp" =>
-            {
-                Call::Other
-            }
-            _ => classify(name),
-        };
-        // A method of a path acts on that path. Some functions take a handle, a mode or a place first.
-        if !receiver.is_empty() {
-            args.insert(0, receiver);
-        } else if owner == "path" && name == "insert"
-            || self.language == Language::Perl
-                && matches!(name, "open" | "sysopen" | "opendir" | "chmod")
-        {
-            args.drain(..args.len().saturating_sub(if name == "open" { 2 } else { 1 }));
-        }
-        let first = args.first().cloned().unwrap_or_default();
-        match call {
-            Call::Uses(effect, second) => {
-                self.apply(effect, &first, start);
-                second.into_iter().for_each(|effect| {
-                    self.apply(effect, args.get(1).map_or(&[], Vec::as_slice), start)
-                });
-                if matches!(name, "iterdir" | "rglob" | "walk" | "scandir") {
-                    return self.combine(&first, &[NAME.into()], "/");
-                }
-            }
-            Call::Open => self.open(owner, args, start),
-            Call::Glob => {
-                let pattern = args
-                    .iter()
-                    .skip(1)
-                    .filter(|arg| !arg.is_empty())
-                    .fold(first, |path, arg| self.combine(&path, arg, "/"));
-                let globs: Values = pattern.iter().map(|glob| marks::as_glob(glob)).collect();
-                self.apply(Effect::Touch(Access::Read), &globs, start);
-                return globs;
-            }
-            Call::Run => {
-                let words: Values = args.concat();
-                let quoted = words.iter().map(|word| format!("'{}'", word.replace('\'', r"'\''")));
-                let is_code = first.len() == 1 && first[0].contains(' ') || words.len() < 2;
-                let code = if is_code { first } else { vec![quoted.collect::<Values>().join(" ")] };
-                self.apply(Effect::Shell, &code, start);
-            }
-            Call::Join
-                if name == "join"
-                    && args.len() == 2
-                    && first.iter().any(|separator| separator.len() < 2)
-                    && owner != "path" =>
-            {
-                return vec![args[1].join(&first[0])];
-            }
-            Call::Join => {
-                return args.iter().skip(1).fold(first, |path, arg| self.combine(&path, arg, "/"));
-            }
-            Call::Same => {
-                let home = self.code.shell.text_of("HOME").filter(|_| name.starts_with("expand"));
-                let expand = |path: String| {
-                    home.as_ref()
-                        .and_then(|home| {
-                            Some(
-                                home.clone()
-                                    + path.strip_prefix('~').or(path.strip_prefix("$HOME"))?,
-                            )
-                        })
-                        .unwrap_or(path)
-                };
-                return first.into_iter().map(expand).collect();
-            }
-            Call::Home => return self.environment(&["HOME".into()]),
-            Call::Cwd => return vec![".".into()],
-            Call::Text => {}
-            Call::Other => {
-                let own = usize::from(
-                    !owner.is_empty()
-                        && self.names.get(owner).is_some_and(|values| !values.is_empty())
-                        || matches!(self.tokens[start].0, Token::Text { .. }),
-                );
-                args.iter().skip(own).for_each(|arg| self.apply(Effect::Pass, arg, start));
-            }
-        }
-        Vec::new()
-    }
-
-    fn open(&mut self, owner: &str, mut args: Vec<Values>, start: usize) {
-        let mut writes = args.iter().flatten().any(|text| is_writing_mode(text));
-        let mut paths = match self.language {
-            Language::Perl => args.pop().unwrap_or_default(),
-            _ => args.first().cloned().unwrap_or_default(),
-        };
-        // Perl may have the mode in front of the path.
-        for path in paths.iter_mut().filter(|_| self.language == Language::Perl) {
-            writes |= path.starts_with(['>', '+']);
-            *path = path.trim_start_matches(['<', '>', '+', ' ']).to_owned();
-        }
-        let is_vague =
-            matches!(owner, "os" | "shelve" | "dbm") || args.get(1).is_some_and(Vec::is_empty);
-        let access = if writes {
-            Access::Write
-        } else if is_vague {
-            Access::Unknown
-        } else {
-            Access::Read
-        };
-        self.apply(Effect::Touch(access), &paths, start);
-    }
-
-    /// A string's text, with the variables in `{name}`, `${name}` or `$name` filled in.
-    fn string(&mut self, raw: &'r str, fills: bool) -> Values {
-        let raw = &raw[..raw.floor_char_boundary(LONGEST_VALUE)];
-        let opening = match self.language {
-            Language::Python => "{",
-            Language::Javascript => "${",
-            Language::Ruby => "#{",
-            _ => "$",
-        };
-        let Some((first, holes)) = raw.split_once(opening).filter(|_| fills) else {
-            return vec![unescape(raw)];
-        };
-        let mut values = vec![unescape(first)];
-        for hole in holes.split(opening) {
-            let (inner, after) = match hole.split_once('}') {
-                Some(split) if opening != "$" || hole.starts_with("ENV{") => split,
-                _ => hole.split_at(hole.bytes().take_while(|byte| is_name_byte(*byte)).count()),
-            };
-            let filling = self.hole(inner);
-            values = self.combine(&values, &filling, "");
-            values = self.combine(&values, &[unescape(after)], "");
-        }
-        values
-    }
-
-    /// What is filled into a string: a variable, the home folder, or else something unknown.
-    fn hole(&mut self, inner: &str) -> Values {
-        let known =
-            self.names.get(inner).or_else(|| self.names.get(format!("${inner}").as_str())).cloned();
-        let is_home =
-            inner.contains("HOME") || inner.contains("home()") || inner.contains("homedir()");
-        known.unwrap_or_else(
-            || if is_home { self.environment(&["HOME".into()]) } else { Vec::new() },
-        )
     }
 }

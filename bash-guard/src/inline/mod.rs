@@ -5,8 +5,10 @@
 
 mod calls;
 mod expressions;
+mod functions;
 mod lines;
 mod sed;
+mod strings;
 mod tokens;
 
 use std::ops::Range;

@@ -4,6 +4,7 @@ mod arguments;
 mod effects;
 mod find;
 mod program;
+mod rewriters;
 mod run;
 mod suggest;
 mod table;

@@ -65,6 +65,8 @@ pub(super) enum Role {
     Argument,
     /// `NAME=VALUE`, for the script.
     Variable,
+    /// `NAME=VALUE`, where a value that starts with `!` is shell code.
+    Setting,
     /// Globs that a walk leaves out, with `|` between.
     Exclude,
     /// A glob that a walk leaves out if it starts with `!`.

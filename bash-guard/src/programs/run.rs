@@ -26,6 +26,9 @@ impl Shell<'_> {
             }
             short = if folder.ends_with("bin") { file } else { short };
         }
+        if let Some(status) = self.rewriter(short, args) {
+            return status;
+        }
         let unversioned = short.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         if let Some(program) =
             look_up(self.guard, short).or_else(|| look_up(self.guard, unversioned))
@@ -95,6 +98,11 @@ impl Shell<'_> {
             shell.use_paths(program, &arguments, name);
             for code in arguments.values(Role::Shell) {
                 shell.child_shell(code, None, &[]);
+            }
+            for setting in arguments.values(Role::Setting) {
+                if let Some((_, code)) = setting.text.split_once("=!") {
+                    shell.child_shell(&setting.with(code), None, &[]);
+                }
             }
             match (arguments.rest, program.language) {
                 (Some((Role::Subcommand, [word, args @ ..])), _) => {

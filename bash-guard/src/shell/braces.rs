@@ -3,7 +3,7 @@
 use crate::marks::{CLOSE, COMMA, NAME, OPEN};
 
 /// The most text that one word may grow to.
-const MOST_BYTES: usize = 256 << 10;
+const MOST_BYTES: usize = 128 << 10;
 /// A longer range of numbers becomes one unknown name.
 const LONGEST_RANGE: u64 = 16;
 

@@ -54,7 +54,12 @@ impl Shell<'_> {
     fn sequence(&mut self, commands: &[Command]) -> Status {
         commands.iter().fold(Status::Success, |status, command| {
             let gone = self.gone;
-            let next = self.run(command);
+            let next = if !gone && is_doubtful_cd(command) {
+                let entered = self.attempt(|shell| shell.run(command));
+                self.merge(vec![entered, Outcome::skipped(Status::Failure)])
+            } else {
+                self.run(command)
+            };
             if gone { status } else { next }
         })
     }
@@ -158,4 +163,11 @@ impl Shell<'_> {
         }
         holds == Some(true)
     }
+}
+
+/// A `cd` is taken to succeed, unless its writer doubts that and hides its errors.
+fn is_doubtful_cd(command: &Command) -> bool {
+    matches!(command, Command::Simple(phrase)
+        if phrase.redirects.iter().any(|redirect| redirect.descriptor == 2)
+            && phrase.words.first().and_then(Word::bare) == Some("cd"))
 }

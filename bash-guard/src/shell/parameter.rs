@@ -3,6 +3,7 @@
 use super::expand::Context;
 use super::variables::Value;
 use super::{POSITIONAL, Shell};
+use crate::escapes::quote;
 use crate::marks::{self, NAME, SPLIT, UNKNOWN};
 use crate::pattern::Pattern;
 use crate::syntax::{Operation, Parameter, Part, Side, is_name};
@@ -247,11 +248,6 @@ impl Shell<'_> {
             *value = if is_known { change(value) } else { UNKNOWN.into() };
         }
     }
-}
-
-/// `text` as one word of shell code.
-pub(super) fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// An element that is not exact may stand for many, so it also answers for keys past it.

@@ -130,7 +130,7 @@ impl Shell<'_> {
         self.links.remove(path.as_str())
     }
 
-    /// Whether `text` names the directory where the command started, or lies below it.
+    /// The directory where the command started, if `text` is within it.
     pub(crate) fn project_root(&mut self, text: &str) -> Option<&VPath> {
         self.resolve(text, true)?.starts_with(self.start).then_some(self.start)
     }

@@ -1,10 +1,9 @@
 //! Commands whose output can be worked out, and so may become a path or more code.
 
 use super::builtins::{Options, join};
-use super::parameter::quote;
 use super::{Arg, CWD, Shell, Status, Touch};
 use crate::Access;
-use crate::escapes::unescape;
+use crate::escapes::{quote, unescape};
 use crate::marks::{self, BELOW, NAME, UNKNOWN};
 
 impl Shell<'_> {

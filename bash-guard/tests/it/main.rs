@@ -1,6 +1,9 @@
 //! The analyzer, through its public API.
 
 mod corpus;
+mod findings;
+mod limits;
+mod respelling;
 
 use bash_guard::{Guard, Report, VPath};
 

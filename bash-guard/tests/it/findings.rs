@@ -1,0 +1,93 @@
+//! What a finding says, and the guard's settings.
+
+use bash_guard::{Access, Guard, Rule, VPath, Verdict};
+
+use crate::{analyze, analyze_with, guard};
+
+#[test]
+fn a_finding_points_at_the_word_to_blame() {
+    for (command, word) in [
+        ("d=/memories; cat é \"$d/a\"", "\"$d/a\""),
+        ("bash <<'EOF'\r\ntrue\r\ncat /memories/a\r\nEOF\r\n", "/memories/a"),
+        ("\u{feff}cat /memories/a", "/memories/a"),
+        ("python3 -c 'x = open(\"/memories/a\")'", "open(\"/memories/a\")"),
+    ] {
+        let [finding] = &analyze(command).findings[..] else { panic!("{command}") };
+        assert_eq!(&command[finding.span.clone()], word);
+        assert_eq!((finding.path.as_deref(), finding.prefix), (Some("/memories/a"), Some(0)));
+    }
+}
+
+#[test]
+fn the_equivalent_tool_is_suggested() {
+    for (command, call) in [
+        ("cat >> /memories/a", r#"Edit(file_path: "/memories/a")"#),
+        ("grep -r x /skills", r#"Grep(path: "/skills", pattern: "x")"#),
+        ("ls /skills/*.md", r#"Glob(pattern: "/skills/*.md")"#),
+        ("mv /skills/a b", r#"Move(destination: "/workspace/b", source: "/skills/a")"#),
+    ] {
+        assert_eq!(analyze(command).findings[0].suggestion.as_ref().unwrap().to_string(), call);
+    }
+}
+
+#[test]
+fn running_a_stored_script_only_reads_it() {
+    for command in ["python /skills/p/f.py a.pdf", "bash /skills/x/r.sh", "cd /skills/x && ./r.sh"]
+    {
+        let findings = analyze(command).findings;
+        assert!(
+            !findings.is_empty() && findings.iter().all(|f| f.access == Access::Read),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn what_cannot_be_known_is_not_clear() {
+    for command in
+        ["cat $1", "cat \"$(dirname $0)/../skills\"", "$X", "curl x | sh", "echo 'a", "fi"]
+    {
+        assert_eq!(analyze(command).verdict, Verdict::Unknown, "{command}");
+    }
+    assert!(analyze("echo '/memories/a").findings.iter().any(|f| f.rule == Rule::StoredMention));
+}
+
+#[test]
+fn prefixes_nest_and_ignore_the_spelling_of_accents() {
+    let guard =
+        Guard::literal(["/m", "/m/caf\u{e9}", "/[x]"].map(|path| VPath::new(path).unwrap()));
+    let prefixes = |command| -> Vec<_> {
+        analyze_with(&guard, command).findings.iter().filter_map(|finding| finding.prefix).collect()
+    };
+    assert_eq!(prefixes("cat /m/cafe\u{301}/a"), [1]);
+    assert_eq!(prefixes("cat /m/*/a"), [0, 1]);
+    assert_eq!(prefixes("grep -r x /m"), [0, 1]);
+    assert_eq!(prefixes("cat /x '/[x]'"), [2]);
+}
+
+#[test]
+fn a_prefix_may_be_a_glob() {
+    let guard = Guard::new(["**/.claude/memory", "/home/*/notes"]).unwrap();
+    for (command, verdict) in [
+        ("cat /a/b/.claude/memory/x", Verdict::Touch),
+        ("cat $ROOT/.claude/memory/x", Verdict::Touch),
+        ("ls ~/notes", Verdict::Touch),
+        ("grep -r x .", Verdict::Sweep),
+        ("grep -r x src/* .claude/memory.md", Verdict::Clear),
+    ] {
+        assert_eq!(analyze_with(&guard, command).verdict, verdict, "{command}");
+    }
+    assert!(Guard::new(["notes"]).is_err() && Guard::new(["/a/[b"]).is_err());
+}
+
+#[test]
+fn the_table_can_be_extended() {
+    let command = "note -m /skills/a --out /memories/b";
+    let rules = |guard| -> Vec<_> {
+        analyze_with(&guard, command).findings.iter().map(|f| f.rule).collect()
+    };
+    let program =
+        serde_json::from_str(r#"{"options": {"-m": "text", "-o --out": "write"}}"#).unwrap();
+    assert_eq!(rules(guard()), [Rule::StoredArgument; 2]);
+    assert_eq!(rules(guard().with_program("note", program)), [Rule::StoredWrite]);
+}

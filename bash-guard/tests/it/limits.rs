@@ -1,0 +1,68 @@
+//! Large and hostile input gets an answer, on the 2 MiB stack of a test's thread.
+
+use bash_guard::{Limits, Report, Rule, Verdict};
+
+use crate::{analyze, analyze_with, guard};
+
+fn is_past_limit(report: &Report) -> bool {
+    report.findings.iter().any(|finding| finding.rule == Rule::PastLimit)
+}
+
+#[test]
+fn a_long_command_is_refused() {
+    let guard = guard().with_limits(Limits { command_bytes: 8, ..Limits::default() });
+    assert!(!is_past_limit(&analyze_with(&guard, "echo abc")));
+    assert!(is_past_limit(&analyze_with(&guard, "echo abcd")));
+}
+
+#[test]
+fn nesting_is_followed_up_to_the_limit_and_refused_past_it() {
+    let deepest = guard().with_limits(Limits { nesting: usize::MAX, ..Limits::default() });
+    let forms = [
+        ("( ", " )"),
+        ("echo \"$(", ")\""),
+        ("if x; then ", "; fi"),
+        ("{ ", "; }"),
+        ("eval ", ""),
+        ("env ", ""),
+    ];
+    for (open, close) in forms {
+        let nest = |depth| format!("{}ls /skills{}", open.repeat(depth), close.repeat(depth));
+        assert_eq!(analyze(&nest(60)).verdict, Verdict::Touch, "{open}");
+        assert!(is_past_limit(&analyze(&nest(70))), "{open}");
+        assert_eq!(analyze_with(&deepest, &nest(120)).verdict, Verdict::Touch, "{open}");
+        assert!(is_past_limit(&analyze_with(&deepest, &nest(5_000))), "{open}");
+    }
+}
+
+#[test]
+fn bombs_are_never_clear() {
+    let doubling: String = (0..40).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect();
+    for bomb in [
+        format!("echo {}", "{a,b}".repeat(60)),
+        format!("a=x; {} cat $a", "a=$a$a; ".repeat(80)),
+        format!("{doubling} f0"),
+        ":() { : | : & }; :".to_owned(),
+        "x='eval \"$x\"; eval \"$x\"'; eval \"$x\"".to_owned(),
+        "echo 'sh a; sh a' > a; sh a".to_owned(),
+    ] {
+        assert_eq!(analyze(&bomb).verdict, Verdict::Unknown, "{bomb}");
+    }
+}
+
+#[test]
+fn long_but_ordinary_scripts_are_followed_to_their_end() {
+    for script in [
+        "cat <<EOF\n$(date)\nEOF\n".repeat(2_000),
+        format!("cat <<{0}\nx\n{0}\n", "E".repeat(2_000)),
+        "true && ".repeat(5_000),
+        "cat | ".repeat(2_000),
+        "if x; then v=$RANDOM; fi\n".repeat(2_000),
+        "for i in {1..99999}; do for j in {a..z}; do for k in {a..z}; do echo $i$j$k; done; done; done\n".into(),
+        "while true; do i=$((i+1)); done\n".into(),
+    ] {
+        let report = analyze(&format!("{script}rm /memories/a"));
+        let rules: Vec<_> = report.findings.iter().map(|finding| finding.rule).collect();
+        assert_eq!(rules, [Rule::StoredWrite], "{:.40}", script);
+    }
+}
