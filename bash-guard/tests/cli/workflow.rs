@@ -34,6 +34,8 @@ jobs:
       - { name: é, run: cat «/memories/flow» }
       - run: &shared !!str cat «/memories/anchored»
       - run: «*shared»
+      - run: &block |
+          cat «/memories/anchored-block»
       - uses: ./action
         with:
           run: cat /memories/input
@@ -48,13 +50,15 @@ fn an_expression_is_an_unknown_value() {
     steps:
       - run: |
           echo ${{ format('}} > /memories/{0}', 'é') }} > «/memories/a»
-          cat «/memories/${{ inputs.name }}»
           cat «${{ inputs.path }}»
           cat «'${{ inputs.path || 'x' }}'»
           echo "${{ inputs.text }}" '${{ inputs.text }}'
 "#;
     let paths = assert_marks(FILE, workflow, &["--fail-on", "unknown"]);
-    assert_eq!(paths[..2], ["/memories/a", "/memories/*"]);
+    assert_eq!(paths, ["/memories/a", "*", "*"]);
+
+    let inside = "jobs: { a: { steps: [{ run: 'cat «/memories/${{ inputs.name }}»' }] } }";
+    assert_eq!(assert_marks(FILE, inside, &[]), ["/memories/*"]);
 }
 
 #[test]

@@ -7,8 +7,12 @@ use std::ops::Range;
 
 use super::Source;
 
-/// `written` is the scalar's bytes in `file`, with its quotes or block header.
-pub(super) fn locate(file: &str, written: Range<usize>, value: &str) -> Source {
+/// `written` is the scalar's bytes in `file`, with its anchor, tag, quotes or block header.
+pub(super) fn locate(file: &str, mut written: Range<usize>, value: &str) -> Source {
+    while let Some(property) = file[written.clone()].strip_prefix(['&', '!']) {
+        let rest = property.trim_start_matches(|c| !is_blank(c)).trim_start_matches(is_blank);
+        written.start = written.end - rest.len();
+    }
     let mut source = Source::default();
     let style = file[written.clone()].chars().next().unwrap_or_default();
     let mut at = match style {
