@@ -39,8 +39,5 @@ impl Tools {
 
 pub(crate) async fn prompt(options: &SessionOptions, context: &Context) -> Result<()> {
     let (_, session) = options.open(context).await?;
-    let parts = [session.prompt(), session.skills_prompt().await?, session.memory_prompt().await?];
-    let parts: Vec<_> =
-        parts.iter().map(|part| part.trim_end()).filter(|part| !part.is_empty()).collect();
-    output::write(parts.join("\n\n") + "\n")
+    output::write(session.system_prompt().await? + "\n")
 }

@@ -12,9 +12,18 @@ use std::fmt::Write;
 pub use skill::Skill;
 
 use crate::namespace::Bound;
-use crate::{Mount, Scope, Session, ShellMode, VPath, text};
+use crate::{Error, Mount, Scope, Session, ShellMode, VPath, text};
 
 impl Session {
+    /// All that a model should be told at the start: the [mounts](Self::prompt), the
+    /// [skills](Self::skills_prompt) and the [memory](Self::memory_prompt).
+    pub async fn system_prompt(&self) -> Result<String, Error> {
+        let (skills, memory) = tokio::try_join!(self.skills_prompt(), self.memory_prompt())?;
+        let mounts = self.prompt();
+        let parts = [mounts.trim_end(), skills.trim_end(), memory.trim_end()];
+        Ok(parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
+    }
+
     /// A short paragraph that tells the model about the mounts. Asks neither store nor sandbox.
     pub fn prompt(&self) -> String {
         let mounts: Vec<_> = self.usable_mounts().map(|bound| &bound.mount).collect();
