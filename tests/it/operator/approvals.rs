@@ -15,6 +15,7 @@ on_both_stores!(
     a_request_goes_stale_when_its_file_changes,
     only_the_owner_sees_a_private_request,
     an_approver_satisfies_every_rule,
+    a_bystander_is_not_shown_what_is_asked,
     racing_deciders_have_one_winner,
     an_expired_request_cannot_be_approved,
     a_relay_sees_every_organisation,
@@ -120,6 +121,20 @@ async fn an_approver_satisfies_every_rule(world: World) {
     assert!(matches!(bystander, Err(Error::NotApprover { .. })), "{bystander:?}");
     sre(world.user("bob")).approve(&id).await.unwrap();
     operator(&world, "alice").deny(&other, Some("never mind")).await.unwrap();
+}
+
+async fn a_bystander_is_not_shown_what_is_asked(world: World) {
+    let vfs = world.builder().rule(Rule::ask().tool("Write").approver("bob")).build().unwrap();
+    let id = ask(&world.session_on(&vfs, world.user("alice")).await, "/workspace/secret").await;
+    let is_told = async |user| {
+        format!("{:?}", operator(&world, user).approval(&id).await.unwrap()).contains("secret")
+    };
+    assert_eq!(
+        [is_told("alice").await, is_told("bob").await, is_told("carol").await],
+        [true, true, false]
+    );
+    operator(&world, "bob").approve(&id).await.unwrap();
+    assert_eq!([is_told("alice").await, is_told("bob").await], [true, false]);
 }
 
 async fn racing_deciders_have_one_winner(world: World) {

@@ -3,6 +3,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::audit::without_reason;
 use super::relay::{find_request, page_of_requests, settled};
 use super::{Operator, Page, Paging, Reached};
 use crate::Error;
@@ -22,7 +23,8 @@ pub enum ApprovalFilter {
     All,
 }
 
-/// A request for approval, as one person sees it.
+/// A request for approval, as one person sees it. Another user's command, diff and sandbox paths
+/// show only to someone who may approve them, and only until the request is settled.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Review {
@@ -165,17 +167,22 @@ impl Operator {
         let Approval { id, request, shown, state, decision, time, expires } = approval;
         let is_live = matches!(state, ApprovalState::Pending | ApprovalState::Approved);
         let cannot_approve = self.cannot_approve(&request);
+        let is_theirs = request.author.user.is_none() || self.is_own(&request);
+        let is_open = is_theirs || (state == ApprovalState::Pending && cannot_approve.is_none());
         Ok(Review {
             stale: is_live && self.has_changed(&request.basis).await?,
             may_deny: cannot_approve.is_none() || self.is_own(&request),
-            targets: request.targets.into_iter().map(|it| self.reached(it, None)).collect(),
+            targets: (request.targets.into_iter())
+                .filter(|target| is_open || target.file.is_some())
+                .map(|target| self.reached(target, None))
+                .collect(),
             user: request.author.user,
             session: request.author.session,
             tool: request.tool,
-            rule: request.rule,
+            rule: if is_open { request.rule } else { without_reason(request.rule) },
             id,
             state,
-            shown,
+            shown: shown.filter(|_| is_open),
             cannot_approve,
             decision,
             time,

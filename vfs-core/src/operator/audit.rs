@@ -167,7 +167,7 @@ impl Operator {
 }
 
 /// A policy's reason comes last, in brackets, and may quote any part of the call.
-fn without_reason(mut rule: String) -> String {
+pub(super) fn without_reason(mut rule: String) -> String {
     if let Some(start) = rule.find(&format!("{POLICY} (")) {
         rule.truncate(start + POLICY.len());
     }
