@@ -74,6 +74,8 @@ pub(crate) enum Command {
     /// List, show, approve or deny the calls that wait for a person
     #[command(subcommand)]
     Approvals(approvals::Approvals),
+    /// Serve a web page for approvals, files and activity, and print its link
+    Console(crate::console::Console),
     /// List changes, commands and refusals, newest first
     Audit(journal::Audit),
     /// List a session's calls, or settle one whose outcome is unknown

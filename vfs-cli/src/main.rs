@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod config;
+mod console;
 mod context;
 mod help;
 mod mcp;

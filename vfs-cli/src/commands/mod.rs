@@ -34,6 +34,7 @@ pub(crate) async fn run(Arguments { options, command }: Arguments) -> Result<()>
         Command::Import(import) => import.run(&context()?.operator().await?).await,
         Command::Export(export) => export.run(&context()?.operator().await?).await,
         Command::Approvals(approvals) => approvals.run(&context()?.operator().await?).await,
+        Command::Console(console) => console.run(context()?.operator().await?).await,
         Command::Audit(audit) => audit.run(&context()?.operator().await?).await,
         Command::Calls(calls) => calls.run(&context()?).await,
         Command::Redact(redact) => redact.run(&context()?).await,
