@@ -67,3 +67,19 @@ async fn log(operator: &Operator, path: &str, filter: &LogFilter, limit: usize) 
         paging.after = Some(next);
     }
 }
+
+/// Checked by the compiler, for the calls that no test spawns.
+#[expect(dead_code)]
+fn futures_are_send(vfs: &Vfs, operator: &Operator, paging: &Paging) -> impl Send {
+    (
+        operator.import("", "", Default::default()),
+        operator.export("", "", Default::default()),
+        operator.news(None),
+        operator.redact_history(""),
+        operator.redact_calls("", &[]),
+        operator.erase_org(),
+        operator.calls("", paging),
+        operator.await_decision("", PATIENCE),
+        vfs.await_decision("", PATIENCE),
+    )
+}

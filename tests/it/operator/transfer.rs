@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use vfs_core::operator::{AuditFilter, Export, Import, Imported, Paging};
+use vfs_core::operator::{AuditFilter, Export, Import, Imported, OnProgress, Paging};
 use vfs_core::store::At;
 use vfs_core::{Error, Limits};
 
@@ -51,8 +51,8 @@ async fn a_folder_comes_back_byte_for_byte(world: World) {
     fs::set_permissions(from.join("bin/run"), fs::Permissions::from_mode(0o750)).unwrap();
     let told = Arc::new(Mutex::new(Vec::new()));
     let tell = told.clone();
-    let mut options = Import::default();
-    options.progress = Some(Arc::new(move |it| tell.lock().push((it.done, it.total))));
+    let progress: OnProgress = Arc::new(move |it| tell.lock().push((it.done, it.total)));
+    let options = Import { mirror: false, progress: Some(progress) };
     assert_eq!(alice.import(&from, "/memories", options).await.unwrap().changed.len(), 5);
     assert_eq!(*told.lock(), [(1, 5), (2, 5), (3, 5), (4, 5), (5, 5)]);
     assert_eq!(

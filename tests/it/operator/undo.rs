@@ -197,7 +197,11 @@ fn any_interleaving_of_insertions_and_moves_is_untangled() {
     let steps = prop::collection::vec((any::<bool>(), 0..2usize, 0..12usize), 1..14);
     let config = Config { cases: 48, rng_seed: RngSeed::Fixed(5), ..Config::default() };
     let mut runner = TestRunner::new(Config { failure_persistence: None, ..config });
-    runner.run(&steps, |steps| Ok(runtime.block_on(interleave(steps)))).unwrap();
+    let test = |steps| {
+        runtime.block_on(interleave(steps));
+        Ok(())
+    };
+    runner.run(&steps, test).unwrap();
 }
 
 async fn interleave(steps: Vec<(bool, usize, usize)>) {
