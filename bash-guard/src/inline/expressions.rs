@@ -215,9 +215,28 @@ impl<'r> Reader<'r, '_, '_> {
     }
 
     fn brackets(&mut self) -> Vec<Values> {
+        self.bind_comprehension();
         let items = self.list(None);
         self.at += 1;
         items
+    }
+
+    /// Python's `[use(x) for x in list]` names its variable after using it.
+    fn bind_comprehension(&mut self) {
+        const LOOK_AHEAD: usize = 32;
+        let (start, mut depth) = (self.at, 0);
+        let mut within = self.tokens.iter().skip(start).take(LOOK_AHEAD).map_while(|(token, _)| {
+            depth += i32::from(matches!(token, Token::Symbol(b'(' | b'[' | b'{')));
+            depth -= i32::from(matches!(token, Token::Symbol(b')' | b']' | b'}')));
+            (depth >= 0).then_some(depth == 0 && *token == Token::Name("for"))
+        });
+        if self.language == Language::Python
+            && let Some(ahead) = within.position(|is_loop| is_loop)
+        {
+            self.at += ahead + 1;
+            self.bind_loop();
+            self.at = start;
+        }
     }
 
     /// Perl's file tests, and awk's redirects.

@@ -24,7 +24,10 @@ impl Shell<'_> {
             if let Some(code) = self.content(name) {
                 return self.run_file(name, &code, args);
             }
-            short = if folder.ends_with("bin") { file } else { short };
+            // `./test` is not the system's `test`, but a user's own program may be anywhere.
+            if folder.ends_with("bin") || self.guard.programs.contains_key(file) {
+                short = file;
+            }
         }
         if let Some(status) = self.rewriter(short, args) {
             return status;

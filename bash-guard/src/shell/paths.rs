@@ -138,7 +138,7 @@ impl Shell<'_> {
     /// Reports a use of `arg` as a path. Returns whether it is a walk that reaches a prefix below.
     pub(crate) fn touch(&mut self, arg: &Arg, touch: &Touch) -> bool {
         let Some(path) = self.resolve(&arg.text, !touch.keeps_link) else { return false };
-        if path.as_str().contains(UNKNOWN) {
+        if path.as_str().contains(UNKNOWN) && !self.is_inside(&arg.text) {
             let shown = marks::show(path.as_str());
             let shown = if arg.text.starts_with(UNKNOWN) { shown[1..].to_owned() } else { shown };
             self.report(Rule::ComputedPath, arg.span, Some(shown), None, touch.access);
