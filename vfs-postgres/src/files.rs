@@ -46,8 +46,10 @@ impl Store for PostgresStore {
                 arguments.push(time);
                 "scan_at"
             }
-            None if scan.shallow => "scan_children",
-            None => "scan",
+            None => {
+                arguments.extend([&scan.suffix as &dyn Argument, &scan.shallow]);
+                "scan"
+            }
         };
         self.client.read(function, &arguments, Row::entry).await
     }

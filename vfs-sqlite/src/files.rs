@@ -134,7 +134,7 @@ impl Listing {
                 if let Some(length) = entry.path[names_start - 1..].find('/') {
                     entry.path.truncate(names_start - 1 + length);
                     resume = Some(Span::below(&entry.path).until);
-                    entries.push(Entry { file: None, ..entry });
+                    entries.extend(self.suffix.is_empty().then_some(Entry { file: None, ..entry }));
                 } else if entry.path.ends_with(&self.suffix) {
                     entries.push(entry);
                 }

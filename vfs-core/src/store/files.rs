@@ -133,7 +133,7 @@ pub struct Scan<'a> {
     pub directory: &'a str,
     /// Yield each subdirectory as one entry, without paying for what it holds.
     pub shallow: bool,
-    /// Yield only files whose path ends with this.
+    /// Unless this is empty, yield only files whose path ends with it, and no directory.
     pub suffix: &'a str,
     /// The files as they were at this time, less redacted ones. Not combined with `shallow`.
     pub time: Option<Timestamp>,

@@ -55,16 +55,73 @@ $$;
 
 create type vfs.entry as (path text, number bigint, digest bytea, size bigint, executable boolean);
 
--- _pattern is a LIKE pattern for the whole path.
-create function vfs.scan(
-    _org text, _owner text, _area text, _from text, _until text, _pattern text, _limit bigint
-) returns setof vfs.entry language plpgsql stable as $$
+-- The files of an area whose paths end in a suffix, or null if there are many. A suffix is a range
+-- of the reversed paths, whose end is easy to name if it starts in ASCII.
+create function vfs.few_ending_in(_org text, _owner text, _area text, _suffix text)
+returns vfs.entry[] language plpgsql stable as $$
+declare
+    many constant int := 64;
+    files vfs.entry[] := array(
+        select (path, number, digest, size, executable)::vfs.entry from vfs.files
+        where (org, owner, area) = (_org, _owner, _area) and path <> ''
+            and reverse(path) >= reverse(_suffix)
+            and reverse(path) < reverse(substr(_suffix, 2)) || chr(ascii(_suffix) + 1)
+        order by reverse(path) limit many);
 begin
-    return query
-    select path, number, digest, size, executable from vfs.files
-    where (org, owner, area) = (_org, _owner, _area) and path >= _from and path < _until
-        and path like _pattern
-    order by path limit _limit;
+    return case when cardinality(files) < many then files end;
+end $$;
+
+-- _pattern is the LIKE pattern for a whole path that ends in _suffix. A shallow scan reads files in
+-- order, and on meeting a subdirectory seeks past all that it holds.
+create function vfs.scan(
+    _org text, _owner text, _area text, _from text, _until text, _pattern text, _limit bigint,
+    _suffix text, _shallow boolean
+) returns setof vfs.entry language plpgsql stable as $$
+declare
+    lead constant int := length(_until);
+    deeper constant text := repeat('_', lead) || '%/%';
+    few vfs.entry[];
+    entry vfs.entry;
+begin
+    if ascii(_suffix) between 1 and 127 then
+        few := vfs.few_ending_in(_org, _owner, _area, _suffix);
+        if few is not null then
+            return query
+            select * from unnest(few)
+            where path collate "C" >= _from and path collate "C" < _until and path like _pattern
+                and not (_shallow and path like deeper)
+            order by path collate "C" limit _limit;
+            return;
+        end if;
+    end if;
+    if not _shallow then
+        return query
+        select path, number, digest, size, executable from vfs.files
+        where (org, owner, area) = (_org, _owner, _area) and path >= _from and path < _until
+            and path like _pattern
+        order by path limit _limit;
+        return;
+    end if;
+    <<seek>>
+    while _limit > 0 loop
+        for entry in
+            select path, number, digest, size, executable from vfs.files
+            where (org, owner, area) = (_org, _owner, _area) and path >= _from and path < _until
+                and (_suffix = '' or path like _pattern or path like deeper)
+            order by path
+        loop
+            if entry.path like deeper then
+                entry := (left(entry.path, lead) || split_part(substr(entry.path, lead + 1), '/', 1),
+                    null, null, null, null);
+                _from := entry.path || '0';
+                continue seek when _suffix <> '';
+            end if;
+            return next entry;
+            _limit := _limit - 1;
+            continue seek when entry.number is null or _limit = 0;
+        end loop;
+        exit;
+    end loop;
 end $$;
 
 create function vfs.scan_at(
@@ -88,35 +145,5 @@ begin
         continue when entry.digest is null;
         return next entry;
         _limit := _limit - 1;
-    end loop;
-end $$;
-
--- Reads files in order, and on meeting a subdirectory seeks past all that it holds.
-create function vfs.scan_children(
-    _org text, _owner text, _area text, _from text, _until text, _pattern text, _limit bigint
-) returns setof vfs.entry language plpgsql stable as $$
-declare
-    names_start constant int := length(_until) + 1;
-    entry vfs.entry;
-    slash int;
-begin
-    <<seek>>
-    while _limit > 0 loop
-        for entry in
-            select path, number, digest, size, executable from vfs.files
-            where (org, owner, area) = (_org, _owner, _area) and path >= _from and path < _until
-            order by path
-        loop
-            slash := strpos(substr(entry.path, names_start), '/');
-            if slash > 0 then
-                entry := (left(entry.path, names_start + slash - 2), null, null, null, null);
-                _from := entry.path || '0';
-            end if;
-            continue when slash = 0 and entry.path not like _pattern;
-            return next entry;
-            _limit := _limit - 1;
-            continue seek when slash > 0 or _limit = 0;
-        end loop;
-        exit;
     end loop;
 end $$;

@@ -42,6 +42,9 @@ create table vfs.files (
     primary key (org, owner, area, path)
 ) with (fillfactor = 85);
 
+-- Finds a rare ending, such as .gitignore, without a pass over the folder. It holds every row.
+create index files_by_ending on vfs.files (org, owner, area, reverse(path)) where path <> '';
+
 -- Every commit reads an area's row, and only a random few add to it.
 create table vfs.areas (
     bytes    bigint not null default 0,

@@ -19,6 +19,10 @@ async fn everyday_work(b: &Bench, round: u8) {
     b.store.contents(&b.area, &[("busy", 1)]).await.unwrap();
     b.list(Scan::all(&b.area, "small")).await;
     b.list(Scan { shallow: true, ..Scan::all(&b.area, "") }).await;
+    for shallow in [false, true] {
+        b.list(Scan { shallow, suffix: ".gitignore", ..Scan::all(&b.area, "large") }).await;
+        b.list(Scan { shallow, suffix: "7", ..Scan::all(&b.area, "small") }).await;
+    }
     b.follow(&mut cursor).await.unwrap();
     for under in [&b.file("busy"), &b.file("")] {
         let log = VersionQuery { under, user: None, session: None, before: None, limit: 3 };

@@ -27,6 +27,7 @@ macro_rules! store_conformance {
         $crate::store_conformance! { @cases $open;
             reads: bytes_round_trip cached_bytes_are_left_out old_versions_by_number_and_time
                 directories_are_implicit scans_are_in_byte_order names_are_never_patterns
+                scans_by_a_rare_or_a_common_suffix
                 shallow_scans_page_over_directories scans_at_a_time areas_never_cross
                 long_and_deep_paths contents_come_in_order versions_page_and_filter;
             commits: numbers_run_on_through_deletions no_change_makes_no_version

@@ -84,11 +84,7 @@ pub async fn names_are_never_patterns(b: &Bench) {
         assert_eq!(b.list(Scan::all(&b.area, directory)).await, [only]);
     }
     for (shallow, time) in [(false, None), (true, None), (false, Some(Timestamp::MAX))] {
-        let files = async |suffix| {
-            let mut names = b.list(Scan { suffix, shallow, time, ..Scan::all(&b.area, "") }).await;
-            names.retain(|name| !name.ends_with('/'));
-            names
-        };
+        let files = |suffix| b.list(Scan { suffix, shallow, time, ..Scan::all(&b.area, "") });
         for suffix in ["_é", "%é", "\\é", "*é"] {
             assert_eq!(files(suffix).await, [format!("x{suffix}")]);
         }
@@ -96,6 +92,25 @@ pub async fn names_are_never_patterns(b: &Bench) {
         assert!(files("X_é").await.is_empty() && files("/x_é").await.is_empty());
     }
     assert_eq!(b.list(Scan { suffix: "_b/1", ..Scan::all(&b.area, "") }).await, ["a_b/1"]);
+}
+
+/// A suffix that few files have and one that many have are found alike, on any page.
+pub async fn scans_by_a_rare_or_a_common_suffix(b: &Bench) {
+    let name = |n: usize| format!("{}{n}.md", ["d/", "d/5/", "d/é/x/", "e/", "d/é"][n % 5]);
+    let mut names: Vec<_> = (0..300).map(name).chain(["d/x.md/y".to_owned()]).collect();
+    names.sort();
+    b.create(&names.iter().map(String::as_str).collect::<Vec<_>>()).await;
+    for suffix in [".md", "5.md", "1.md", "é4.md", "/10.md", ".txt"] {
+        for (shallow, limit) in [(false, 7), (false, 1000), (true, 7), (true, 1000)] {
+            let is_wanted = |name: &&str| {
+                let inside = name.strip_prefix("d/").filter(|_| name.ends_with(suffix));
+                inside.is_some_and(|inside| !(shallow && inside.contains('/')))
+            };
+            let wanted: Vec<_> = names.iter().map(String::as_str).filter(is_wanted).collect();
+            let scan = Scan { suffix, shallow, limit, ..Scan::all(&b.area, "d") };
+            assert_eq!(b.list(scan).await, wanted, "{scan:?}");
+        }
+    }
 }
 
 /// A subdirectory is one entry, sorted as if it ended in a slash, on any page.
