@@ -22,6 +22,14 @@ const WRITES: usize = 300;
 const READS: usize = 2000;
 const OWN_WRITES: &str = "16 writers on their own files";
 const OWN_READS: &str = "16 readers";
+/// Its bytes are stored as ours are, which is faster than the default.
+const FLOOR_TABLE: &str = "
+    CREATE TABLE floor (id int8 PRIMARY KEY, body bytea NOT NULL);
+    DO $$ BEGIN
+        ALTER TABLE floor ALTER body SET STORAGE MAIN, ALTER body SET COMPRESSION lz4;
+    EXCEPTION WHEN feature_not_supported THEN
+        ALTER TABLE floor ALTER body SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);
+    END $$";
 
 pub(crate) async fn run() -> Result<()> {
     for store in Store::BOTH {
@@ -147,15 +155,12 @@ async fn rules(world: &World) -> Result<()> {
     GATE.compare("Read", ["no rules", "100 rules"], both).await
 }
 
-/// One prepared statement on a bare connection, with no history, journal or gate. Its column is
-/// stored as ours is, which is faster than the default.
+/// One prepared statement on a bare connection, with no history, journal or gate.
 async fn floor(world: &World) -> Result<()> {
     const COLUMN: &str = "bare SQL";
     let mut clients = try_join_all((0..CLIENTS).map(|_| world.connect())).await?;
     let (revisions, db) = (revisions(), &mut clients[0]);
-    let table = "CREATE TABLE floor (id int8 PRIMARY KEY, body bytea COMPRESSION lz4 NOT NULL);
-        ALTER TABLE floor ALTER body SET STORAGE MAIN";
-    sqlx::raw_sql(table).execute(&mut *db).await?;
+    sqlx::raw_sql(FLOOR_TABLE).execute(&mut *db).await?;
     let upsert = async |db: &mut PgConnection, id: usize, body: &str| {
         let sql = "INSERT INTO floor VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET body = $2";
         anyhow::Ok(sqlx::query(sql).bind(id as i64).bind(body.as_bytes()).execute(db).await?)
