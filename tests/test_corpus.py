@@ -40,7 +40,7 @@ class Scene:
                 file.write_text(f"{OUTDATED}\n")
         shown = [*LOOK_ALIKES, "/fixture", *([] if mode else oracle.PREFIXES[:2])]
         config = f"[sandbox]\nread_only = {json.dumps(shown)}\n"
-        for prefix in oracle.PREFIXES if mode else ["/unused"]:
+        for prefix in oracle.PREFIXES if mode else ["/var/unused"]:
             config += f'[[mount]]\nprefix = "{prefix}"\narea = "{prefix}"\nscope = "org"\n'
             config += f'shell = "{mode or "read"}"\n'
         (folder / "settings").mkdir()
@@ -75,7 +75,8 @@ class Scene:
         shutil.copytree(self.folder / "files/workspace", workspace, symlinks=True)
         exclude = ""
         if self.mode:
-            shutil.rmtree(workspace / ".claude/memory")
+            for file in (workspace / ".claude/memory").iterdir():
+                file.unlink()
             exclude = "--exclude ./.claude/skills"
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         with subprocess.Popen(
@@ -105,6 +106,20 @@ def is_write(case):
     return case.get("access") == "write"
 
 
+def difference(command, result, scene, plain):
+    """How the result differs from that without mounts, beyond what differs from run to run."""
+    before = plain.run(command)
+    if result == before:
+        return None
+    # It may print the time or a random name, and then no two runs a second apart agree.
+    result = scene.run(command)
+    time.sleep(1.1)
+    after = plain.run(command)
+    if result == before or (before != after and result["is_error"] == before["is_error"]):
+        return None
+    return f"gave {result}, and without mounts {before}"
+
+
 def fault(case, scene, plain):
     """What is wrong with how `scene` runs the case, if anything."""
     command, expect = case["command"], case["expect"]
@@ -121,17 +136,11 @@ def fault(case, scene, plain):
         and not text.startswith("The command was not run")
     ):
         return f"ran in block mode: {text}"
-    if expect == "clear" and result != (expected := plain.run(command)):
-        # Unless it prints the time or a random name, which no two runs agree on.
-        time.sleep(1.1)
-        if result["is_error"] != expected["is_error"] or plain.run(command) == expected:
-            return f"gave {result}, and without mounts {expected}"
-    if (
-        is_read
-        and scene.mode == "read"
-        and result["is_error"]
-        and not plain.run(command)["is_error"]
-    ):
+    if expect == "clear":
+        return difference(command, result, scene, plain)
+    # An import leaves out `.git`, so a repository under a mount is none.
+    is_failure = result["is_error"] and "not a git repository" not in text
+    if is_read and scene.mode == "read" and is_failure and not plain.run(command)["is_error"]:
         return f"failed, and works on disk: {text}"
     return None
 

@@ -7,16 +7,16 @@ use crate::sandbox::{Captured, JobId, JobReport, JobState, Stray};
 
 const STRAYS_NAMED: usize = 5;
 
-/// What programs print when they cannot open or create a file, in lower case.
-const FAILURE_WORDS: [&str; 9] = [
-    "no such file",
-    "not found",
-    "not exist",
-    "nonexistent",
+/// What programs print when a file is missing, and when they may not write it, in lower case.
+const MISSING_WORDS: [&str; 5] =
+    ["no such file", "not found", "not exist", "nonexistent", "enoent"];
+const REFUSED_WORDS: [&str; 7] = [
     "read-only file",
-    "permission denied",
-    "enoent",
+    "readonly",
     "erofs",
+    "permission denied",
+    "eacces",
+    "unable to open",
     "resource busy",
 ];
 
@@ -35,7 +35,10 @@ pub(super) fn describe(job: JobId, report: &JobReport, flags: &Flags) -> Shell {
     let lines: Vec<_> =
         stdout.lines().chain(stderr.lines()).filter(|line| line.contains('/')).collect();
     let troubles = |prefix: &&VPath| {
-        lines.iter().any(|line| names(line, prefix) && (failed || is_failure(line)))
+        lines.iter().any(|line| {
+            names(line, prefix)
+                && (failed || says(line, &MISSING_WORDS) || says(line, &REFUSED_WORDS))
+        })
     };
     if let Some(mounts) = list(flags.empty.iter().chain(&flags.swept).filter(troubles)) {
         notes.push(format!(
@@ -49,13 +52,9 @@ pub(super) fn describe(job: JobId, report: &JobReport, flags: &Flags) -> Shell {
              include them, or name the folder in the command."
         ));
     }
-    let is_refused_write = |line: &&str| {
-        ["Read-only file", "EROFS", "Permission denied", "EACCES"]
-            .iter()
-            .any(|word| line.contains(word))
+    let was_written = |prefix: &&VPath| {
+        lines.iter().any(|line| names(line, prefix) && says(line, &REFUSED_WORDS))
     };
-    let was_written =
-        |prefix: &&VPath| lines.iter().any(|line| names(line, prefix) && is_refused_write(line));
     if let Some(mounts) = list(flags.filled.iter().filter(was_written)) {
         notes.push(format!(
             "The shell's copy of {mounts} is read-only, and nothing was saved there. Use Write or \
@@ -87,16 +86,19 @@ fn list<'a>(prefixes: impl Iterator<Item = &'a VPath>) -> Option<String> {
     prefixes.map(VPath::to_string).reduce(|all, next| format!("{all}, {next}"))
 }
 
-fn is_failure(line: &str) -> bool {
+fn says(line: &str, words: &[&str]) -> bool {
     let line = line.to_ascii_lowercase();
-    FAILURE_WORDS.iter().any(|word| line.contains(word))
+    words.iter().any(|word| line.contains(word))
 }
 
 /// Whether `line` holds `prefix` as whole segments at the start of a path.
 fn names(line: &str, prefix: &VPath) -> bool {
     let in_name = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_');
     line.match_indices(prefix.as_str()).any(|(at, found)| {
-        !line[..at].ends_with(in_name) && !line[at + found.len()..].starts_with(in_name)
+        let (before, after) = (&line[..at], &line[at + found.len()..]);
+        let goes_on = after.trim_start_matches('.').starts_with(in_name)
+            || (before.ends_with(['\'', '"', '‘']) && after.starts_with(' '));
+        !before.ends_with(in_name) && !goes_on
     })
 }
 
