@@ -75,7 +75,12 @@ fn redact_versions(db: &Connection, file: &FileKey, numbers: &[u64]) -> Result<P
         redaction.digests.insert(blob.digest);
     }
     redaction.scrub_requests(db)?;
-    Ok(Purged { versions: redaction.numbers.len() as u64, calls: redaction.scrub_calls(db)? })
+    let calls = redaction.scrub_calls(db)?;
+    // A command can print a file that it does not name.
+    let sql = "update calls set output = null, output_expires = null
+        where (?1 = '' or org = ?1) and (?2 = '' or user = ?2) and output_expires is not null";
+    let outputs = db.run(sql, (&file.area.org, &file.area.owner))?;
+    Ok(Purged { versions: redaction.numbers.len() as u64, calls: calls + outputs })
 }
 
 impl Redaction<'_> {
@@ -152,10 +157,18 @@ impl Redaction<'_> {
 }
 
 fn redact_calls(db: &Connection, keys: &[CallKey]) -> Result<Purged> {
-    let sql = "update calls set detail = null, output = null, output_expires = null
-        where org = ? and session = ? and user = ? and id = ?";
-    let redact =
-        |key: &CallKey| db.run(sql, (&key.org, &key.author.session, user_of(&key.author), &key.id));
+    let chosen = "where org = ?1 and session = ?2 and user = ?3 and id = ?4";
+    let requests = format!(
+        "update approvals set state = 'expired', shown = null
+        where org = ?1 and state = 'pending' and id in (select approval from calls {chosen})"
+    );
+    let calls =
+        format!("update calls set detail = null, output = null, output_expires = null {chosen}");
+    let redact = |key: &CallKey| {
+        let key = (&key.org, &key.author.session, user_of(&key.author), &key.id);
+        db.run(&requests, key)?;
+        db.run(&calls, key)
+    };
     Ok(Purged { versions: 0, calls: keys.iter().map(redact).sum::<Result<_>>()? })
 }
 

@@ -3,11 +3,13 @@ use vfs_core::store::{At, CallState};
 use vfs_core::{Digest, Error, Principal};
 
 use super::{agent, cat, files, log, operator, put};
+use crate::call_ids::bash;
 use crate::support::{World, unique};
 
 on_both_stores!(
     redacting_removes_content_everywhere_and_keeps_who,
     redacting_a_history_reaches_former_paths,
+    redacting_reaches_the_output_of_a_command_that_did_not_name_the_file,
     erasing_takes_only_what_it_names,
     pruning_needs_a_condition_and_keeps_the_newest,
 );
@@ -48,6 +50,18 @@ async fn redacting_a_history_reaches_former_paths(world: World) {
         assert!(matches!(cat(&alice, file, At::Version(1)).await, Err(Error::NoVersion { .. })));
     }
     assert_eq!(files(&alice, "/memories").await, ["b=clean"]);
+}
+
+async fn redacting_reaches_the_output_of_a_command_that_did_not_name_the_file(world: World) {
+    let (alice, file) = (operator(&world, "alice"), "/memories/shared/a");
+    put(&alice, file, "canary").await;
+    let bob = world.session("bob").await;
+    let search = async || bob.execute(Some("t1"), bash("grep -r can /memories")).await;
+    assert!(format!("{:?}", search().await).contains("canary"));
+
+    put(&alice, file, "clean").await;
+    alice.redact(file, &[1]).await.unwrap();
+    assert_eq!(search().await, Err(Error::OutputExpired(CallState::Done)));
 }
 
 async fn erasing_takes_only_what_it_names(world: World) {

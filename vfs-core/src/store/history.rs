@@ -81,15 +81,16 @@ pub struct Feed {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Purge {
     /// Redacts these versions of a file, except its newest: bytes, digest and size go, wherever
-    /// they are recorded; who and when stay. The recorded output of calls that had the file or a
-    /// folder above it as a target goes too, and requests pending on the file expire.
+    /// they are recorded; who and when stay. Requests pending on the file expire. Any command
+    /// may have printed it, so all recorded output goes too, of everyone who can reach its area.
     Versions {
         /// The file.
         file: FileKey,
         /// The versions.
         numbers: Vec<u64>,
     },
-    /// Removes the command, note and output of these calls. Their ids stay spent.
+    /// Removes the command, note and output of these calls, and expires the requests that they
+    /// wait for. Their ids stay spent.
     Calls(Vec<CallKey>),
     /// Erases a user's private areas, calls and requests. What they wrote to shared areas stays.
     User {

@@ -43,6 +43,7 @@ declare
     places constant jsonb[] := _places::jsonb[];
     digests text[];
     freed bigint;
+    outputs bigint;
 begin
     call vfs.start_purge(_lock);
     select array_agg(number), array_agg(encode(digest, 'hex')), sum(size)
@@ -68,6 +69,12 @@ begin
         output = null, output_expires = null
     where (_org = '' or org = _org) and vfs.names_any(targets, places);
     get diagnostics purged_calls = row_count;
+    -- A command can print a file that it does not name.
+    update vfs.calls set output = null, output_expires = null
+    where (_org = '' or org = _org) and (_owner = '' or user_id = _owner)
+        and output_expires is not null;
+    get diagnostics outputs = row_count;
+    purged_calls := purged_calls + outputs;
 
     update vfs.areas set bytes = greatest(bytes - freed, 0)
     where (org, owner, area) = (_org, _owner, _area) and freed > 0;
@@ -80,6 +87,10 @@ create procedure vfs.redact_calls(
 ) language plpgsql as $$
 begin
     call vfs.start_purge(_lock);
+    update vfs.approvals set state = 'expired', shown = null
+    where state = 'pending' and (org, id) in (
+        select org, approval from vfs.calls
+        where (org, session, user_id, id) in (select * from unnest(_orgs, _sessions, _users, _ids)));
     update vfs.calls set detail = null, output = null, output_expires = null
     where (org, session, user_id, id) in (select * from unnest(_orgs, _sessions, _users, _ids));
     get diagnostics purged_calls = row_count;

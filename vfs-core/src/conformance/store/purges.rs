@@ -23,7 +23,7 @@ async fn written(b: &Bench, path: &str, content: &str) -> CallRecord {
 pub async fn redacting_versions(b: &Bench) {
     let (wrote, replaced) = (written(b, "d/a", "secret").await, written(b, "d/a", "clean").await);
     let before = b.version("d/a", At::Version(1)).await.0;
-    let commands = ["d/a", "d", "", "d/ab"].map(|path| b.call(&[b.delete(path)]));
+    let commands = [b.call(&[b.delete("d/a")]), b.call(&[b.delete("d/*")]), b.call(&[])];
     for command in &commands {
         b.run(command, "secret").await;
     }
@@ -41,19 +41,31 @@ pub async fn redacting_versions(b: &Bench) {
     assert_eq!(b.find(&wrote).await.unwrap().record.targets[0].content, None);
     let entry = b.find(&replaced).await.unwrap();
     assert_eq!((entry.record, entry.receipt.unwrap().remove(0).before), (replaced, Some(redacted)));
-    for (command, keeps_output) in commands.iter().zip([false, false, false, true]) {
-        assert_eq!(b.find(command).await.unwrap().output.is_some(), keeps_output);
+    for command in &commands {
+        assert_eq!(b.find(command).await.unwrap().output, None);
     }
     let request = b.approval(&pending).await.unwrap();
     assert_eq!((request.state, request.shown), (ApprovalState::Expired, None));
     assert_eq!(request.request.targets[0].content, None);
     assert_eq!(b.approval(&unrelated).await.unwrap().state, ApprovalState::Pending);
+
+    // Those who cannot reach an area keep their output.
+    let outsiders = [b.other_org(), b.in_area(b.org(), "bob", "private").by(Some("bob"), "one")];
+    for outsider in outsiders {
+        let command = outsider.call(&[]);
+        outsider.run(&command, "fine").await;
+        let file = b.in_area(b.org(), "alice", "private").file("a");
+        purge(b, Purge::Versions { file, numbers: vec![1] }).await;
+        assert!(outsider.find(&command).await.unwrap().output.is_some());
+    }
 }
 
-/// Refusals under the same id are redacted too, and the id stays spent.
+/// Refusals under the same id and their requests are redacted too, and the id stays spent.
 pub async fn redacting_calls(b: &Bench) {
     let (secret, other) = (b.call(&[]), b.call(&[]));
-    b.store.decline(&secret, CallState::Refused).await.unwrap();
+    let (pending, unrelated) = (b.ask("a", "secret").await.id, b.ask("b", "x").await.id);
+    let waiting = CallRecord { approval: Some(pending.clone()), ..secret.clone() };
+    b.store.decline(&waiting, CallState::Pending).await.unwrap();
     b.run(&secret, "secret").await;
     b.run(&other, "fine").await;
     assert_eq!(purge(b, Purge::Calls(vec![secret.key.clone()])).await.calls, 2);
@@ -61,6 +73,9 @@ pub async fn redacting_calls(b: &Bench) {
     let bare = CallRecord { command: None, note: serde_json::Value::Null, ..secret };
     assert_eq!((entry.record, entry.state, entry.output), (bare, CallState::Done, None));
     assert_eq!(b.find(&other).await.unwrap().record, other);
+    let request = b.approval(&pending).await.unwrap();
+    assert_eq!((request.state, request.shown), (ApprovalState::Expired, None));
+    assert_eq!(b.approval(&unrelated).await.unwrap().state, ApprovalState::Pending);
 }
 
 /// Shared areas and other users keep what they have.
