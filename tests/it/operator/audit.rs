@@ -18,7 +18,7 @@ on_both_stores!(
     the_trail_tells_the_story_of_a_change,
     the_trail_filters_and_pages,
     another_users_commands_and_private_paths_are_hidden,
-    what_a_policy_quotes_is_hidden_with_the_call,
+    what_a_policy_quotes_goes_with_the_request,
     an_unknown_call_can_be_resolved,
     a_running_call_cannot_be_resolved,
 );
@@ -116,13 +116,17 @@ impl Policy for Quoting {
     }
 }
 
-async fn what_a_policy_quotes_is_hidden_with_the_call(world: World) {
+async fn what_a_policy_quotes_goes_with_the_request(world: World) {
     let vfs = world.builder().policy(Quoting).build().unwrap();
-    agent_on(&vfs, &world, "alice").await.write("/memories/secret", "").await.unwrap_err();
-    let rule =
-        async |user| trail(&operator(&world, user), AuditFilter::default()).await.remove(0).rule;
-    assert!(rule("alice").await.unwrap().contains("secret"));
-    assert_eq!(rule("bob").await.unwrap(), "the policy");
+    let asked = agent_on(&vfs, &world, "alice").await.write("/memories/a", "canary").await;
+    let Err(Error::Pending { id, .. }) = asked else { panic!("{asked:?}") };
+    let alice = operator(&world, "alice");
+    let shown = alice.approval(&id).await.unwrap().shown.unwrap();
+    assert!(shown.lines().next().unwrap().contains("canary"), "{shown}");
+
+    let kept = (alice.approve(&id).await.unwrap(), trail(&alice, AuditFilter::default()).await);
+    assert_eq!(kept.1[0].rule.as_deref(), Some("the policy"));
+    assert!(!format!("{kept:?}").contains("canary"), "{kept:?}");
 }
 
 /// Never answers within its time-out.

@@ -3,7 +3,6 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::audit::without_reason;
 use super::relay::{find_request, page_of_requests, settled};
 use super::{Operator, Page, Paging, Reached};
 use crate::Error;
@@ -179,7 +178,7 @@ impl Operator {
             user: request.author.user,
             session: request.author.session,
             tool: request.tool,
-            rule: if is_open { request.rule } else { without_reason(request.rule) },
+            rule: request.rule,
             id,
             state,
             shown: shown.filter(|_| is_open),

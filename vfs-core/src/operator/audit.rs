@@ -2,7 +2,6 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::{Operator, Page, Paging, normalised};
-use crate::gate::POLICY;
 use crate::store::{Access, CallEntry, CallQuery, CallState, Target, Verdict};
 use crate::{Digest, Error, VPath};
 
@@ -143,7 +142,7 @@ impl Operator {
             command: record.command.filter(|_| is_open),
             targets,
             verdict: record.verdict,
-            rule: record.rule.map(|rule| if is_open { rule } else { without_reason(rule) }),
+            rule: record.rule,
             approval: record.approval,
             approver,
             state,
@@ -164,12 +163,4 @@ impl Operator {
         let (path, stored) = (own_path.unwrap_or(path), file.is_some());
         Reached { path, stored, access, size, digest, version }
     }
-}
-
-/// A policy's reason comes last, in brackets, and may quote any part of the call.
-pub(super) fn without_reason(mut rule: String) -> String {
-    if let Some(start) = rule.find(&format!("{POLICY} (")) {
-        rule.truncate(start + POLICY.len());
-    }
-    rule
 }

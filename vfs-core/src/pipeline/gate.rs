@@ -117,13 +117,11 @@ impl Run {
         Some(&ruling.reason)
     }
 
-    /// Who asks for an approval, if anyone does.
+    /// Who asks for an approval, if anyone does. This is recorded, so it leaves out the policy's
+    /// reason, which may quote any part of the call.
     pub(super) fn asker(&self) -> Option<String> {
         let rules = self.reach.asks.iter().map(|&index| self.shared().rules.get(index).label());
-        let policy = self.policy_asks().map(|reason| match reason {
-            "" => POLICY.to_owned(),
-            reason => format!("{POLICY} ({reason})"),
-        });
+        let policy = self.policy_asks().map(|_| POLICY.to_owned());
         rules.chain(policy).reduce(|all, next| format!("{all} and {next}"))
     }
 
@@ -174,6 +172,14 @@ impl Run {
             basis,
             approvers,
         };
+        // The reason is no part of the action: a classifier may word it anew each time.
+        let (shown, rule) = match self.policy_asks().filter(|reason| !reason.is_empty()) {
+            Some(reason) => (
+                format!("# The policy asks, saying {reason:?}\n{shown}"),
+                format!("{} ({reason})", request.rule),
+            ),
+            None => (shown, request.rule.clone()),
+        };
         let shared = self.shared();
         let approval = shared.store.open(&request, &shown, shared.limits.approval_time).await?;
         let id = approval.id;
@@ -183,7 +189,7 @@ impl Run {
             (ApprovalState::Denied, Some(decision)) => {
                 Err(Error::Rejected { id, by: decision.by, reason: decision.reason }.into())
             }
-            _ => Err(Error::Pending { id, rule: request.rule }.into()),
+            _ => Err(Error::Pending { id, rule }.into()),
         }
     }
 
