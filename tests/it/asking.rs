@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
+use vfs_core::call::Operation;
 use vfs_core::operator::{ApprovalFilter, AuditFilter, Operator, Paging, Update};
 use vfs_core::store::{ApprovalState, CallState, Verdict};
-use vfs_core::{Error, Limits, On, Rule, Session};
+use vfs_core::{Call, Error, Limits, On, Rule, Session};
 
-use crate::changes::write;
+use crate::changes::{edit, write};
 use crate::support::{World, text};
 
 on_both_stores!(
@@ -20,6 +21,8 @@ on_both_stores!(
     an_approval_is_of_no_use_to_another_user,
     a_refusal_carries_its_reason,
     an_approved_read_is_one_read,
+    edits_cannot_probe_a_file_whose_reading_asks,
+    an_approver_sees_the_diff_where_reading_asks_too,
     a_workspace_change_is_bound_to_the_bytes_shown,
 );
 
@@ -160,6 +163,32 @@ async fn an_approved_read_is_one_read(world: World) {
         .unwrap();
     assert_eq!(session.grep("canary", "/memories/shared/hr").await.unwrap().lines.len(), 1);
     pending(session.grep("canary", "/memories/shared/hr").await);
+}
+
+async fn edits_cannot_probe_a_file_whose_reading_asks(world: World) {
+    let (carol, file) = (approver(&world), "/memories/shared/pay");
+    carol.commit([Update::put(file, "pay 100\n")]).await.unwrap();
+    let session = under(&world, Rule::ask().on(On::Read).path(file)).await;
+    for guess in ["pay 1", "pay 2", "0"] {
+        pending(session.edit(file, guess, "x").await);
+        let then_fail = [edit(file, guess, "x"), edit("/memories/none", "a", "b")];
+        pending(session.execute(None, Call::Change(then_fail.map(Operation::Edit).into())).await);
+    }
+
+    carol.approve(&pending(session.edit(file, "pay 2", "x").await)).await.unwrap();
+    assert!(matches!(session.edit(file, "pay 2", "x").await, Err(Error::Edit { .. })));
+    pending(session.edit(file, "pay 2", "x").await);
+}
+
+async fn an_approver_sees_the_diff_where_reading_asks_too(world: World) {
+    let (carol, file) = (approver(&world), "/memories/shared/a");
+    carol.commit([Update::put(file, "old\n")]).await.unwrap();
+    let session = under(&world, Rule::ask().path(file)).await;
+    let (edited, written) = (session.edit(file, "old", "new"), session.write(file, "new\n"));
+    for asked in [edited.await, written.await, session.delete(file).await] {
+        let shown = carol.approval(&pending(asked)).await.unwrap().shown.unwrap();
+        assert!(shown.contains("\n-old\n"), "{shown}");
+    }
 }
 
 async fn a_workspace_change_is_bound_to_the_bytes_shown(world: World) {

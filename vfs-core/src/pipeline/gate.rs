@@ -193,6 +193,11 @@ impl Run {
         }
     }
 
+    /// What an approver is shown: also what the rules that ask them would hide.
+    pub(super) fn approvers_sight(&self) -> Sight {
+        Sight::new(self.namespace(), "Read", &self.reach.asks)
+    }
+
     /// What this call may be shown: also what the rules that were approved for it would hide.
     pub(super) fn sight(&self, tool: &'static str) -> Sight {
         let approved = if self.reach.approval.is_some() { &self.reach.asks[..] } else { &[] };

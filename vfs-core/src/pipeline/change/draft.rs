@@ -27,6 +27,8 @@ pub(super) struct Draft {
     pub(super) care: Care,
     /// Whether any slot rests on a guess.
     pub(super) guessed: bool,
+    /// Whether an edit was tried on a file that may be read only with an approval.
+    pub(super) peeked: bool,
     pub(super) slots: Vec<Slot>,
     index: HashMap<Digest, usize>,
     /// Changes to whole sandbox paths. They cannot be taken back, so they come last.
@@ -151,6 +153,7 @@ impl Draft {
         Self {
             care,
             guessed: false,
+            peeked: false,
             slots: Vec::new(),
             index: HashMap::new(),
             steps: Vec::new(),
@@ -236,7 +239,7 @@ impl Run {
 
     /// The whole change, as an approver is to see it.
     pub(super) async fn evidence(&self, draft: &Draft) -> Evidence {
-        let sight = self.sight("Read");
+        let sight = self.approvers_sight();
         let mut evidence = Evidence { witnesses: draft.witnesses.clone(), ..Evidence::default() };
         for slot in &draft.slots {
             let basis = |file| Basis { file, version: slot.before.version() };

@@ -11,9 +11,11 @@ use std::time::Duration;
 
 use draft::{Care, Draft};
 
+use super::gate::Evidence;
 use super::resolve::LastLink;
 use super::{Run, Stop};
 use crate::call::Operation;
+use crate::store::Access;
 use crate::{EditError, Error, Outcome};
 
 /// How long to keep trying at a sandbox file that some process never stops writing.
@@ -38,18 +40,23 @@ impl Run {
             self.reach = Default::default();
             let mut draft = Draft::new(care);
             let planned = self.plan(&mut draft, operations).await;
-            let guessed = draft.guessed;
             let result = match planned {
                 Ok(()) if self.review().await? && care != Care::Pin => {
                     care = Care::Pin;
                     continue;
                 }
                 Ok(()) => self.apply(draft).await,
-                Err(error) => Err(self.screen(error).await.into()),
+                // The guess may be what failed.
+                Err(Error::Edit { .. } | Error::NotFound(_)) if draft.guessed => {
+                    care = Care::Look;
+                    continue;
+                }
+                Err(error) => {
+                    self.ask_to_tell(&draft).await?;
+                    Err(self.screen(error).await.into())
+                }
             };
             match result {
-                // The guess may be what failed.
-                Err(Stop::Error(Error::Edit { .. } | Error::NotFound(_))) if guessed => {}
                 Err(Stop::Retry) => {
                     if started.elapsed() > SANDBOX_PATIENCE
                         && let Some(busy) = self.reach.targets.iter().find(|it| it.file.is_none())
@@ -73,6 +80,20 @@ impl Run {
             (None, Some(sandbox)) => Some((place.digest(), Arc::as_ptr(sandbox).addr())),
             _ => Some((place.digest(), 0)),
         }
+    }
+
+    /// Whether an edit fits tells what the file holds, one guess at a time. So where reading asks,
+    /// a change that fails asks just as one that would succeed does.
+    async fn ask_to_tell(&mut self, draft: &Draft) -> Result<(), Stop> {
+        if !draft.peeked {
+            return Ok(());
+        }
+        self.review().await?;
+        self.reach.targets.iter_mut().for_each(|target| target.access = Access::Read);
+        let heading = "# This change fails. Approving it changes nothing, and tells the agent why.";
+        let shown = format!("{heading}\n{}", self.show_arguments());
+        self.get_approval(Evidence { shown, ..self.evidence(draft).await }).await?;
+        self.spend_approval().await
     }
 
     /// A failed edit quotes the file, so it passes the gate as a read would.

@@ -92,6 +92,7 @@ impl Run {
         let index = self.load(draft, &place).await?;
         let slot = &mut draft.slots[index];
         let before = slot.after.clone().ok_or_else(|| Error::NotFound(place.path.clone()))?.bytes;
+        draft.peeked |= !self.sight("Edit").sees(place.path.as_str());
         let limit = self.file_limit(&place);
         let edited = compute(before.len() + input_size, move || {
             let Edited { bytes, replacements, lines } = change(&before, limit)?;
