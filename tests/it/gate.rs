@@ -251,6 +251,9 @@ async fn a_rule_that_could_never_match_is_refused(world: World) {
         (Rule::deny().path("secrets/**"), "secrets/**"),
         (Rule::deny().path("/a/[b"), "/a/[b"),
         (Rule::deny().tool("write"), "write"),
+        (Rule::deny().tool("Write").on(On::Read), "`on`"),
+        (Rule::deny().tool("Grep").on(On::Change), "`on`"),
+        (Rule::deny().tool("KillShell").path("/workspace"), "`path`"),
     ] {
         let error = world.builder().rule(rule).build().unwrap_err().to_string();
         assert!(error.contains(named), "{error}");

@@ -54,6 +54,9 @@ impl Rules {
             if rule.tool.as_deref().is_some_and(|tool| !tools.contains(&tool)) {
                 return Err(bad(&format!("there is no such tool; there are {tools:?}")));
             }
+            if let Some(why) = never_met(rule) {
+                return Err(bad(&why));
+            }
             let Some(text) = &rule.path else {
                 pathless.push(index);
                 roots.push(VPath::root());
@@ -130,6 +133,21 @@ impl Rules {
         };
         self.rules.iter().zip(&self.roots).enumerate().filter(reaches).map(|(at, _)| at).collect()
     }
+}
+
+/// Why no call of the rule's tool can meet its other conditions, if that is so.
+fn never_met(rule: &Rule) -> Option<&'static str> {
+    let (only, has_paths) = match rule.tool.as_deref()? {
+        "Edit" | "Move" | "Bash" => return None,
+        "Read" | "LS" | "Glob" | "Grep" => (Access::Read, true),
+        "Write" | "Delete" => (Access::Change, true),
+        "BashOutput" => (Access::Read, false),
+        _ => (Access::Change, false),
+    };
+    if !rule.covers(only) {
+        return Some("that tool makes no such access; leave out `on`");
+    }
+    (rule.path.is_some() && !has_paths).then_some("that tool names no path; leave out `path`")
 }
 
 /// Decides which files may show up in a listing, a search, a diff, the feed or the shell's copy.
