@@ -28,6 +28,7 @@ on_both_stores!(
     the_harnesses_own_tools_pass_the_gate_and_the_journal,
     a_timed_out_tool_is_unknown_until_resolved,
     the_trail_holds_no_content,
+    a_repeat_during_an_outage_does_not_deny_the_first_attempt,
 );
 
 pub(crate) fn bash(command: &str) -> Bash {
@@ -230,4 +231,16 @@ async fn the_trail_holds_no_content(world: World) {
         Some("cat > /memories/a <<EOF\n[11 bytes left out]\nEOF")
     );
     assert!(!format!("{trail:?}").contains("canary"));
+}
+
+async fn a_repeat_during_an_outage_does_not_deny_the_first_attempt(world: World) {
+    let world = world.alone().await;
+    let session = world.session("alice").await;
+    session.write("a", "one").await.unwrap();
+    let call = async || session.execute(Some("t1"), edit("a", "one", "two")).await;
+    call().await.unwrap();
+    world.break_store().await;
+    let error = call().await.unwrap_err();
+    assert!(matches!(error, Error::Store(_)), "{error}");
+    assert!(error.to_string().contains("whether that attempt took effect"), "{error}");
 }

@@ -92,9 +92,13 @@ pub enum Error {
     )]
     Unknown(String),
 
-    #[error("Nothing was done, because {0}. Try again shortly; if it persists, tell the user.")]
+    /// Without the store a repeat cannot be told from a first call, so only the same id is safe.
+    #[error(
+        "This attempt did nothing, because {0}. Try again shortly; if it persists, tell the user. \
+         If the call was sent before, check first whether that attempt took effect."
+    )]
     Store(#[from] StoreError),
-    #[error("{path}: {source}")]
+    #[error("{}", sandbox_message(path, source))]
     Sandbox { path: VPath, source: SandboxError },
 }
 
@@ -127,6 +131,17 @@ impl Error {
 
     pub(crate) fn too_large(what: impl ToString, limit: usize, advice: &'static str) -> Self {
         Self::Limit { what: what.to_string(), limit: limit as u64, unit: "bytes", advice }
+    }
+}
+
+fn sandbox_message(path: &VPath, source: &SandboxError) -> String {
+    match source {
+        SandboxError::Refused(why) if why.starts_with(path.as_str()) => why.clone(),
+        SandboxError::Refused(why) => format!("{path}: {why}"),
+        SandboxError::Symlink { .. } => {
+            format!("{path}: {source}. Name the file that it leads to.")
+        }
+        _ => format!("{path}: {source}. Try again shortly; if it persists, tell the user."),
     }
 }
 

@@ -71,7 +71,7 @@ pub(super) async fn apply(
 ) -> Result<(), SandboxError> {
     let is_fixed = client.workspace.starts_with(path) || client.home.starts_with(path);
     if is_fixed && !matches!(change, Change::Put { .. }) {
-        let why = format!("{path} is or holds a fixed folder of the sandbox");
+        let why = format!("{path} is or holds a fixed folder. Name the files inside it");
         return Err(SandboxError::Refused(why));
     }
     // The lock is the far side's, so it also holds between harnesses.

@@ -65,7 +65,8 @@ impl Run {
             return Err(Error::Exists(to.path));
         }
         if holds(&from, &to) {
-            return Err(Error::Input(format!("{} cannot be moved into itself.", from.path)));
+            let why = "cannot be moved into itself. Choose a destination outside it.";
+            return Err(Error::Input(format!("{} {why}", from.path)));
         }
         let mut summary = Summary::new(to.path.clone(), Effect::Moved(from.path.clone()));
         if from.file.is_none() && to.file.is_none() {

@@ -24,8 +24,9 @@ const SANDBOX_PATIENCE: Duration = Duration::from_secs(30);
 impl Run {
     /// Never gives up on a stored file: each lost race there means that another change landed.
     pub(super) async fn change(&mut self, operations: &[Operation]) -> Result<Outcome, Stop> {
-        let first =
-            operations.first().ok_or_else(|| Error::Input("No change was given.".into()))?;
+        let first = operations
+            .first()
+            .ok_or_else(|| Error::Input("No change was given. Name a file.".into()))?;
         let shared = self.shared().clone();
         let _turn = match self.turn_key(first) {
             Some(key) => Some(shared.turns.wait(key).await),

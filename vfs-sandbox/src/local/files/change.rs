@@ -90,7 +90,9 @@ impl Files<'_> {
 
     /// The place of something that exists and may be taken away.
     fn movable<'p>(&self, path: &'p VPath) -> Result<Place<'p>, SandboxError> {
-        let fixed = || refused(&format_args!("{path} is or holds a fixed folder of the sandbox"));
+        let fixed = || {
+            refused(&format_args!("{path} is or holds a fixed folder. Name the files inside it"))
+        };
         if self.layout.fixture_within(path).is_some() {
             return Err(fixed());
         }
