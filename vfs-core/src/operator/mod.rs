@@ -50,10 +50,11 @@ pub use purge::Prune;
 pub use read::{Diff, File, FileVersion, Kind};
 pub use transfer::{Export, Exported, Import, Imported, OnProgress, Progress, Skipped};
 pub use undo::{Reverted, Tangled, Undo, Undone};
-pub use words::{explain, printable, printable_line};
+pub use words::explain;
 
 use crate::namespace::{Namespace, Place, below};
 use crate::store::{Area, Backend, FileKey};
+pub use crate::text::{printable, printable_line};
 use crate::vfs::Shared;
 use crate::{Error, Mount, Principal, Session, VPath, Vfs};
 

@@ -20,6 +20,7 @@ use bstr::ByteSlice;
 pub(crate) use diff::diff;
 pub(crate) use document::is_binary;
 pub(crate) use escape::escape;
+pub use escape::{printable, printable_line};
 pub(crate) use insert::insert;
 pub(crate) use page::{Pager, excerpt};
 pub(crate) use patch::patch;
