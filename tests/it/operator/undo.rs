@@ -1,11 +1,10 @@
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 use vfs_core::operator::{Effect, Prune, Undo, Undone, Update};
 use vfs_core::store::At;
 use vfs_core::{Error, Session};
 
 use super::{agent, cat, files, log, operator, path, put};
-use crate::support::World;
+use crate::support::{World, check};
 
 on_both_stores!(
     a_session_on_its_own_leaves_no_trace,
@@ -193,15 +192,8 @@ async fn a_session_name_that_two_users_had_needs_a_user(world: World) {
 /// Two sessions insert lines anywhere and move the files about. Only one's lines must go.
 #[test]
 fn any_interleaving_of_insertions_and_moves_is_untangled() {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
     let steps = prop::collection::vec((any::<bool>(), 0..2usize, 0..12usize), 1..14);
-    let config = Config { cases: 48, rng_seed: RngSeed::Fixed(5), ..Config::default() };
-    let mut runner = TestRunner::new(Config { failure_persistence: None, ..config });
-    let test = |steps| {
-        runtime.block_on(interleave(steps));
-        Ok(())
-    };
-    runner.run(&steps, test).unwrap();
+    check(48, steps, interleave);
 }
 
 async fn interleave(steps: Vec<(bool, usize, usize)>) {
