@@ -7,6 +7,7 @@ use crate::sandbox::JobId;
 use crate::{Digest, VPath};
 
 const MAX_SEEN: usize = 256;
+#[cfg(feature = "guard")]
 const MAX_JOBS: usize = 32;
 
 /// What a session remembers between calls: its directory, and the last 256 files that it has seen.
@@ -53,10 +54,12 @@ impl SessionState {
         self.seen.retain(|(seen, _)| *seen != id);
     }
 
+    #[cfg(feature = "guard")]
     pub(crate) fn output_returned(&self, job: &JobId) -> u64 {
         recall(&self.jobs, job).unwrap_or(0)
     }
 
+    #[cfg(feature = "guard")]
     pub(crate) fn set_output_returned(&mut self, job: &JobId, bytes: u64) {
         remember(&mut self.jobs, job.clone(), bytes, MAX_JOBS);
     }
