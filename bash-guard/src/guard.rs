@@ -85,6 +85,12 @@ impl Guard {
 
     /// Follows `command` as bash would run it in `cwd`, with `HOME` set to `home`.
     pub fn analyze(&self, command: &str, cwd: &VPath, home: &VPath) -> Report {
-        Shell::analyze(self, command, cwd, home)
+        Shell::analyze(self, command, cwd, home, false)
+    }
+
+    /// As [`analyze`](Self::analyze), for a file that others may source: each function that it never
+    /// calls is followed too, with unknown arguments.
+    pub fn analyze_script(&self, script: &str, cwd: &VPath, home: &VPath) -> Report {
+        Shell::analyze(self, script, cwd, home, true)
     }
 }

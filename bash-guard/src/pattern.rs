@@ -73,6 +73,15 @@ impl Pattern {
     }
 }
 
+/// Whether `pattern` matches the whole of `text`.
+pub(crate) fn matches(pattern: &str, text: &str, ignores_case: bool) -> bool {
+    if ignores_case {
+        Pattern::new(&pattern.to_lowercase()).matches(&text.to_lowercase())
+    } else {
+        Pattern::new(pattern).matches(text)
+    }
+}
+
 /// Reads a bracket expression after its `[`, and returns the text that follows it.
 fn class(text: &str) -> Option<(Token, &str)> {
     const LONGEST: usize = 256;

@@ -5,7 +5,7 @@ use vfs_path::VPath;
 
 use crate::Error;
 use crate::marks::{self, STAR, UNKNOWN};
-use crate::pattern::Pattern;
+use crate::pattern;
 
 #[derive(Debug, Clone)]
 enum Segment {
@@ -32,6 +32,15 @@ pub(crate) enum Relation {
     Apart,
 }
 
+/// The shell options that widen what a wildcard matches.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Globbing {
+    /// `dotglob`: it matches a name that starts with a dot.
+    pub(crate) dots: bool,
+    /// `nocaseglob`
+    pub(crate) ignores_case: bool,
+}
+
 impl Prefix {
     pub(crate) fn literal(path: &VPath) -> Self {
         Self(path.nfc().segments().map(|name| Segment::Name(name.into())).collect())
@@ -52,8 +61,7 @@ impl Prefix {
         path.nfc().segments().map(segment).collect::<Result<_, _>>().map(Self)
     }
 
-    /// With `dotglob`, a wildcard also matches a name that starts with a dot.
-    pub(crate) fn relate(&self, path: &[&str], dotglob: bool) -> Relation {
+    pub(crate) fn relate(&self, path: &[&str], globbing: Globbing) -> Relation {
         let (mut matched, mut depth) = (0, 0);
         // Where to resume if the latest `**` has to take one more segment.
         let mut retry = None;
@@ -68,7 +76,7 @@ impl Prefix {
                 // Under `**` a bare `*` would match in every folder there is.
                 (Some(segment), Some(name))
                     if !(retry.is_some() && is_bare_star(name))
-                        && segment.admits(name, dotglob) =>
+                        && segment.admits(name, globbing) =>
                 {
                     (matched, depth) = (matched + 1, depth + 1);
                 }
@@ -103,7 +111,7 @@ pub(crate) fn is_bare_star(name: &str) -> bool {
 
 impl Segment {
     /// Whether the path segment `name` can stand for this segment.
-    fn admits(&self, name: &str, dotglob: bool) -> bool {
+    fn admits(&self, name: &str, globbing: Globbing) -> bool {
         if marks::is_exact(name) {
             return match self {
                 Self::Name(own) => **own == *name,
@@ -119,7 +127,7 @@ impl Segment {
         };
         // `/memories$rest` names the prefix, since `$rest` may be empty or start with a slash.
         let name = name.replace(UNKNOWN, "");
-        (dotglob || !own.starts_with('.') || name.starts_with('.'))
-            && Pattern::new(&name).matches(own)
+        (globbing.dots || !own.starts_with('.') || name.starts_with('.'))
+            && pattern::matches(&name, own, globbing.ignores_case && marks::has_wildcard(&name))
     }
 }

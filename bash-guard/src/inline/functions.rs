@@ -56,7 +56,8 @@ pub(super) fn classify(name: &str) -> Call {
         "expanduser" | "expand_path" | "expandvars" | "abspath" | "absolute" | "normpath"
         | "normalize" | "str" | "String" | "sorted" | "list" | "strip" | "rstrip" | "trim"
         | "as_posix" | "fspath" | "dirname" | "values" | "items" | "enumerate" | "next"
-        | "slice" => Call::Same,
+        | "slice" | "lower" | "casefold" | "toLowerCase" | "downcase" | "encode" | "decode"
+        | "toString" | "to_s" | "trimEnd" | "chomp" => Call::Same,
         "home" | "homedir" => Call::Home,
         "getcwd" | "cwd" => Call::Cwd,
         "print" | "pprint" | "printf" | "sprintf" | "puts" | "say" | "log" | "error" | "warn"
@@ -71,7 +72,12 @@ pub(super) fn classify(name: &str) -> Call {
         | "isAbsolute" | "removeprefix" | "lstrip" | "quote" | "urljoin" | "urlparse" | "URL"
         | "fnmatch" | "execute" | "assert" | "assertEqual" | "equal" | "strictEqual"
         | "add_argument" | "if" | "while" | "for" | "return" | "in" | "and" | "or" | "not"
-        | "uc" | "lc" | "toupper" | "encodeURIComponent" => Call::Text,
+        | "uc" | "lc" | "toupper" | "encodeURIComponent" | "upper" | "title" | "capitalize"
+        | "swapcase" | "center" | "ljust" | "rjust" | "zfill" | "partition" | "rpartition"
+        | "rsplit" | "splitlines" | "rfind" | "rindex" | "isalpha" | "isdigit" | "islower"
+        | "isupper" | "toUpperCase" | "padStart" | "padEnd" | "charAt" | "lastIndexOf"
+        | "repeat" | "upcase" | "ucfirst" | "lcfirst" | "tolower" | "reverse" | "reversed"
+        | "ascii" | "hash" | "type" | "isinstance" => Call::Text,
         _ => Call::Other,
     }
 }

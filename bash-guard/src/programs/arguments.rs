@@ -21,6 +21,7 @@ impl<'a> Arguments<'a> {
         let mut parsed = Self { options, operands, unlisted, rest: None, modes: 0 };
         program.modes.iter().for_each(|mode| parsed.turn_on(*mode));
         let (mut left, mut options_ended, mut has_script) = (args, false, false);
+        let mut before_text = 0;
         while let Some((arg, after)) = left.split_first() {
             let (from_here, known) = (std::mem::replace(&mut left, after), parsed.options.len());
             if !options_ended && arg.text == "--" {
@@ -45,11 +46,17 @@ impl<'a> Arguments<'a> {
                 }
                 options_ended |= matches!(role, Role::ScriptFile | Role::Argument);
                 parsed.operands.push((role, arg.clone()));
+                before_text += usize::from(!parsed.is(Mode::TakesText));
             }
         }
         // An option that comes after the operands still decides what they are.
         for (place, (role, _)) in parsed.operands.iter_mut().enumerate().filter(|_| has_script) {
             *role = role_at(program, place, true);
+        }
+        for (role, _) in
+            parsed.operands[before_text..].iter_mut().filter(|(role, _)| *role == Role::Read)
+        {
+            *role = Role::Text;
         }
         let is_open = program.operands.last() == Some(&Role::Target)
             && parsed.values(Role::Target).next().is_none();
@@ -70,10 +77,12 @@ impl<'a> Arguments<'a> {
         if !is_dashed {
             // `dd` has options like `of=FILE`.
             let meaning = value.and_then(|_| program.option(&text[..=name.len()]));
-            return meaning.map(|meaning| self.apply(program, meaning, arg, value, left)).is_some();
+            return meaning
+                .map(|meaning| self.apply(program, (name, meaning), arg, value, left))
+                .is_some();
         }
         if let Some(meaning) = program.option(name).filter(|_| name.len() > 2 || value.is_none()) {
-            self.apply(program, meaning, arg, value, left);
+            self.apply(program, (name, meaning), arg, value, left);
         } else if text.starts_with('+') {
             return false;
         } else if text.starts_with("--") {
@@ -82,14 +91,15 @@ impl<'a> Arguments<'a> {
             for (at, letter) in text.char_indices().skip(1).take(16) {
                 let attached =
                     Some(&text[at + letter.len_utf8()..]).filter(|rest| !rest.is_empty());
-                let Some(meaning) = program.option(&format!("-{letter}")) else {
+                let name = format!("-{letter}");
+                let Some(meaning) = program.option(&name) else {
                     if letter.is_ascii_alphanumeric() {
                         continue;
                     }
                     self.unlisted.push(arg);
                     break;
                 };
-                self.apply(program, meaning, arg, attached, left);
+                self.apply(program, (&name, meaning), arg, attached, left);
                 if matches!(meaning, Meaning::Value(_) | Meaning::Switch(Mode::InPlace)) {
                     break;
                 }
@@ -101,7 +111,7 @@ impl<'a> Arguments<'a> {
     fn apply(
         &mut self,
         program: &Program,
-        meaning: Meaning,
+        (name, meaning): (&str, Meaning),
         arg: &Arg,
         attached: Option<&str>,
         left: &mut &'a [Arg],
@@ -112,9 +122,16 @@ impl<'a> Arguments<'a> {
                 let value = attached
                     .map(|value| arg.with(value))
                     .or_else(|| left.split_off_first().cloned());
+                // An option listed again as `NAME=VALUE` turns a mode on, as grep's `-d recurse` does.
+                if let Some(value) = &value
+                    && let Some(Meaning::Switch(mode)) =
+                        program.option(&format!("{name}={}", value.text))
+                {
+                    self.turn_on(mode);
+                }
                 self.options.extend(value.map(|value| (role, value)));
                 // An option listed again as `NAME:2` takes a second value, as jq's `--arg` does.
-                if let Some(Meaning::Value(role)) = program.option(&format!("{}:2", arg.text)) {
+                if let Some(Meaning::Value(role)) = program.option(&format!("{name}:2")) {
                     self.options.extend(left.split_off_first().map(|value| (role, value.clone())));
                 }
             }

@@ -191,6 +191,10 @@ impl Shell<'_> {
             let read = sources.iter().filter(|(role, _)| *role == Role::Read);
             let mut texts: Vec<_> =
                 read.map(|(_, file)| self.content_or_unknown(file).text).collect();
+            if arguments.is(Mode::TakesText) {
+                let words = arguments.operands.iter().filter(|(role, _)| *role == Role::Text);
+                texts.extend(words.map(|(_, word)| format!("{}\n", word.text)));
+            }
             if texts.is_empty() {
                 texts.push(self.read_input().text);
             }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod effects;
+mod environment;
 mod find;
 mod program;
 mod rewriters;

@@ -114,6 +114,8 @@ pub(super) enum Mode {
     Stdin,
     /// The arguments for its script are files that it reads.
     ReadsArguments,
+    /// The operands from here on are text, not files to read.
+    TakesText,
     /// Its exit status answers a question.
     Asks,
     /// It prints its input whole.

@@ -1,23 +1,18 @@
 //! Runs a program: finds its entry in the table, then follows the commands and code it is given.
 
 use super::arguments::Arguments;
-use super::program::{Meaning, Mode, Program, Role};
+use super::program::{Mode, Program, Role};
 use super::table::look_up;
 use crate::Access;
 use crate::inline::Language;
-use crate::marks::{self, UNKNOWN};
+use crate::marks;
 use crate::shell::{Arg, Shell, Status, Touch, join};
 use crate::syntax::is_name;
-
-/// Variables through which any program reads the folders and files that they name.
-const SEARCH_PATHS: [&str; 4] = ["PATH", "LD_LIBRARY_PATH", "LD_PRELOAD", "BASH_ENV"];
 
 impl Shell<'_> {
     pub(crate) fn program(&mut self, name: &Arg, args: &[Arg]) -> Status {
         self.spend(8 + args.iter().map(|arg| 4 + arg.text.len() / 8).sum::<usize>());
-        for variable in SEARCH_PATHS {
-            self.search_variable(variable, Role::SearchPath, name);
-        }
+        self.use_search_paths(name);
         let mut short = name.text.as_str();
         if let Some((folder, file)) = name.text.rsplit_once('/') {
             self.touch(name, &Touch::new(Access::Read));
@@ -33,9 +28,9 @@ impl Shell<'_> {
             return status;
         }
         let unversioned = short.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-        if let Some(program) =
-            look_up(self.guard, short).or_else(|| look_up(self.guard, unversioned))
-        {
+        let program = look_up(self.guard, short).or_else(|| look_up(self.guard, unversioned));
+        self.use_own_variables(unversioned, program, name);
+        if let Some(program) = program {
             return self.listed(short, program, name, args);
         }
         match short {
@@ -48,21 +43,27 @@ impl Shell<'_> {
 
     /// Runs a command that another program was given, such as the one after `sudo`.
     pub(crate) fn wrapped(&mut self, mut command: &[Arg]) -> Status {
+        let given = self.given.len();
         while let Some((name, value)) = command
             .first()
             .and_then(|first| first.text.split_once('='))
             .filter(|(name, _)| is_name(name))
         {
             self.variables.set_exported(name, value);
+            self.given.push(name.into());
             command = &command[1..];
         }
-        let Some((name, args)) = command.split_first() else { return Status::Likely };
-        self.nested(|shell| shell.subshell(|shell| shell.program(name, args)))
+        let status = command.split_first().map_or(Status::Likely, |(name, args)| {
+            self.nested(|shell| shell.subshell(|shell| shell.program(name, args)))
+        });
+        self.given.truncate(given);
+        status
     }
 
     fn unlisted(&mut self, name: &Arg, args: &[Arg]) -> Status {
         self.unknown_command(name);
         args.iter().for_each(|arg| self.touch_argument(arg));
+        self.use_given_variables(None, name);
         // It may write where it runs. A stored script that is run by its path is only read.
         if !name.text.contains('/') {
             self.touch_inside(&name.with("."), Access::Unknown);
@@ -89,14 +90,8 @@ impl Shell<'_> {
         let arguments = Arguments::parse(program, args);
         let status = self.subshell(|shell| {
             arguments.values(Role::Chdir).for_each(|folder| shell.enter(folder));
-            for (spellings, meaning) in
-                program.options.iter().take_while(|(key, _)| key.starts_with('$'))
-            {
-                for variable in spellings.split(' ') {
-                    if let Meaning::Value(role) = meaning {
-                        shell.search_variable(variable.trim_start_matches('$'), *role, name);
-                    }
-                }
+            if program.language == Some(Language::Shell) {
+                shell.set_child_options(args);
             }
             shell.use_paths(program, &arguments, name);
             for code in arguments.values(Role::Shell) {
@@ -115,7 +110,7 @@ impl Shell<'_> {
                     join(words).map_or(Status::Likely, |code| shell.child_shell(&code, None, &[]))
                 }
                 (Some((_, command)), _) => shell.wrapped(command),
-                (None, Some(language)) => shell.run_scripts(language, &arguments),
+                (None, Some(language)) => shell.run_scripts(language, program, &arguments, name),
                 (None, None) => Status::Likely,
             }
         });
@@ -125,30 +120,21 @@ impl Shell<'_> {
     fn subcommand(&mut self, parent: &str, word: &Arg, args: &[Arg]) -> Status {
         let key = format!("{parent} {}", word.text);
         match look_up(self.guard, &key).or_else(|| look_up(self.guard, &format!("{parent} *"))) {
-            Some(program) => self.nested(|shell| shell.listed(&key, program, word, args)),
+            Some(program) => {
+                self.use_own_variables(&key, Some(program), word);
+                self.nested(|shell| shell.listed(&key, program, word, args))
+            }
             None => self.unlisted(word, args),
         }
     }
 
-    /// Reports the paths in an environment variable, if the command has set it.
-    fn search_variable(&mut self, variable: &str, role: Role, name: &Arg) {
-        if self.variables.assigned(variable).is_none() {
-            return;
-        }
-        let value = self.text_of(variable).unwrap_or_default();
-        let access = if role == Role::Path {
-            Access::Unknown
-        } else if role == Role::Write {
-            Access::Write
-        } else {
-            Access::Read
-        };
-        for path in value.split(':').filter(|path| !path.starts_with(UNKNOWN)) {
-            self.touch_inside(&name.with(path), access);
-        }
-    }
-
-    fn run_scripts(&mut self, language: Language, arguments: &Arguments) -> Status {
+    fn run_scripts(
+        &mut self,
+        language: Language,
+        program: &Program,
+        arguments: &Arguments,
+        name: &Arg,
+    ) -> Status {
         let args: Vec<Arg> = arguments.values(Role::Argument).cloned().collect();
         let mut scripts: Vec<(Option<Arg>, Option<&Arg>)> = Vec::new();
         let inline: Vec<Arg> = arguments.values(Role::Script).cloned().collect();
@@ -184,6 +170,7 @@ impl Shell<'_> {
                     args.iter()
                         .filter(|_| !arguments.is(Mode::ReadsArguments))
                         .for_each(|arg| self.touch_argument(arg));
+                    self.use_given_variables(Some(program), name);
                     self.print_mark(marks::UNKNOWN);
                     Status::Likely
                 }

@@ -1,13 +1,11 @@
 //! Everything that sets a variable: assignments, `declare` and its kin, `read`, `mapfile`, `getopts`.
 
 use super::builtins::Options;
+use super::options::{EXPORT_ALL, LETTERS};
 use super::variables::Value;
 use super::{Arg, POSITIONAL, Shell, Status};
 use crate::marks::{self, NAME, UNKNOWN};
 use crate::syntax::{Assigned, Assignment, Part, is_name};
-
-/// The state that `set -a` turns on.
-pub(super) const EXPORT_ALL: &str = "-allexport";
 
 impl Shell<'_> {
     pub(super) fn set_text(&mut self, name: &str, text: &str) {
@@ -85,6 +83,12 @@ impl Shell<'_> {
         if options.has('f') || options.has('p') || options.has('F') {
             self.print_mark(UNKNOWN);
             return Status::Unknown;
+        }
+        // `local -` keeps what `set` changes within the function.
+        if let Some((_, hidden)) = self.calls.last_mut()
+            && names.iter().any(|name| name.text == "-")
+        {
+            hidden.extend(LETTERS.map(|(_, option)| self.variables.save(option)));
         }
         let mut declared = Vec::new();
         for assignment in assignments {

@@ -1,6 +1,5 @@
 //! The commands that change the shell itself.
 
-use super::assign::EXPORT_ALL;
 use super::branch::Jump;
 use super::variables::Value;
 use super::{Arg, CWD, POSITIONAL, Shell, Status, Touch};
@@ -8,7 +7,10 @@ use crate::marks::{self, NAME, UNKNOWN};
 use crate::syntax::is_name;
 use crate::{Access, Rule};
 
+/// The folders that `pushd` has left, the latest first.
 const DIRECTORY_STACK: &str = "-dirs";
+/// A deeper working directory is unknown, so that many a `cd a` cannot make each later path costly.
+const DEEPEST_DIRECTORY: usize = 64;
 
 /// The leading options of a builtin, each with its value.
 pub(super) struct Options<'a>(Vec<(char, &'a str)>);
@@ -68,7 +70,8 @@ impl Shell<'_> {
             "let" => Status::of(
                 args.iter().fold(None, |_, arg| self.calculate(&arg.text)).map(|n| n != 0),
             ),
-            "set" | "shopt" => self.set(&name.text, args),
+            "set" => self.set(args),
+            "shopt" => self.shopt(args),
             "shift" => self.shift(args),
             "unset" => self.unset(args),
             "eval" => self.eval(&join(Options::parse(args, "").1).unwrap_or_else(|| name.with(""))),
@@ -100,13 +103,6 @@ impl Shell<'_> {
         })
     }
 
-    /// Whether the shell option `name` may be on.
-    pub(super) fn is_on(&self, name: &str) -> bool {
-        self.variables
-            .assigned(name)
-            .is_some_and(|values| values.iter().any(|value| *value != Value::Unset))
-    }
-
     fn cd(&mut self, name: &Arg, args: &[Arg]) -> Status {
         let folder = match Options::parse(args, "").1.first() {
             Some(folder) if folder.text != "-" => folder.clone(),
@@ -128,45 +124,37 @@ impl Shell<'_> {
     pub(crate) fn enter(&mut self, folder: &Arg) {
         self.touch(folder, &Touch::new(Access::Read));
         if let Some(path) = self.resolve(&folder.text, true) {
+            let is_too_deep = path.segments().nth(DEEPEST_DIRECTORY).is_some();
+            let path = if is_too_deep { Value::unknown() } else { Value::text(path) };
             let old = self.value(CWD);
             self.variables.set("OLDPWD", old);
-            self.variables.set(CWD, Value::text(path.as_str()));
-            self.variables.set("PWD", Value::text(path));
+            self.variables.set(CWD, path.clone());
+            self.variables.set("PWD", path);
         }
+    }
+
+    /// The working directory, then the folders that `pushd` has left.
+    pub(super) fn directory_stack(&mut self) -> Vec<String> {
+        let mut stack = self.items(DIRECTORY_STACK);
+        stack.insert(0, self.text_of(CWD).unwrap_or_default());
+        stack
     }
 
     fn change_directory_stack(&mut self, name: &Arg, args: &[Arg]) -> Status {
-        let mut stack = self.items(DIRECTORY_STACK);
-        let here = self.text_of(CWD).unwrap_or_default();
-        let folder = match Options::parse(args, "").1.first() {
-            Some(folder) if !folder.text.starts_with('+') => Some(folder.clone()),
-            _ => stack.pop().map(|folder| name.with(folder)),
-        };
-        if let Some(folder) = folder {
-            stack.extend((name.text == "pushd").then_some(here));
-            self.variables.set(DIRECTORY_STACK, Value::list(stack));
-            self.enter(&folder);
+        let mut stack = self.directory_stack();
+        let stays = args.iter().any(|arg| arg.text == "-n");
+        let operand = args.iter().find(|arg| arg.text != "-n" && arg.text != "--");
+        let place = operand.and_then(|operand| stack_place(&operand.text, stack.len()));
+        match (name.text == "pushd", operand, place) {
+            (true, _, Some(place)) => stack.rotate_left(place),
+            (true, Some(folder), None) => stack.insert(usize::from(stays), folder.text.clone()),
+            _ if stack.len() < 2 => return Status::Likely,
+            (true, None, None) => stack.swap(0, 1),
+            (false, ..) => _ = stack.remove(place.unwrap_or(usize::from(stays))),
         }
-        Status::Likely
-    }
-
-    fn set(&mut self, builtin: &str, args: &[Arg]) -> Status {
-        let (options, operands) = Options::parse(args, "o");
-        if builtin == "shopt" {
-            for name in operands.iter().filter(|_| options.has('s') || options.has('u')) {
-                let state = if options.has('s') { Value::text("on") } else { Value::Unset };
-                self.variables.set(&format!("-{}", name.text), state);
-            }
-            return Status::Unknown;
-        }
-        if options.has('a') || options.value('o') == Some("allexport") {
-            self.variables.set(EXPORT_ALL, Value::text("on"));
-        }
-        let has_parameters = operands.first().is_some_and(|first| !first.text.starts_with('+'));
-        if has_parameters || args.iter().any(|arg| arg.text == "--") {
-            self.set_positional(operands);
-        }
-        Status::Success
+        let top = operand.unwrap_or(name).with(stack.remove(0));
+        self.variables.set(DIRECTORY_STACK, Value::list(stack));
+        if stays { Status::Likely } else { self.cd(name, &[top]) }
     }
 
     fn shift(&mut self, args: &[Arg]) -> Status {
@@ -238,6 +226,12 @@ impl Shell<'_> {
         }
         self.print_mark(UNKNOWN);
     }
+}
+
+/// The place that `+N` or `-N` names in a directory stack of `length` folders.
+pub(super) fn stack_place(text: &str, length: usize) -> Option<usize> {
+    let count = text.strip_prefix(['+', '-'])?.parse().ok().filter(|count| *count < length)?;
+    Some(if text.starts_with('+') { count } else { length - 1 - count })
 }
 
 /// The words as one, with spaces between.

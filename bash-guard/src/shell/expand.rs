@@ -1,11 +1,13 @@
 //! Word expansion. A word first becomes one string, with a mark wherever quoting leaves a character
 //! special. Braces, tildes, field splitting and globs then work on the marks.
 
+use super::builtins::stack_place;
+use super::options::NO_GLOB;
 use super::variables::Value;
 use super::{Arg, Shell, Touch, braces};
 use crate::Access;
 use crate::marks::{self, CLASS, CLOSE, COMMA, KEEP, NAME, OPEN, OR, SPLIT, TILDE, UNKNOWN};
-use crate::pattern::Pattern;
+use crate::pattern;
 use crate::syntax::{Command, Part, Word};
 
 /// What is special in the place where a word stands.
@@ -71,8 +73,9 @@ impl Shell<'_> {
         if pattern.chars().eq([marks::STAR]) {
             return Some(true);
         }
+        let ignores_case = self.value("-nocasematch") != Value::Unset;
         (known && self.spend(subject.len() * pattern.len() / 16))
-            .then(|| Pattern::new(&pattern).matches(subject))
+            .then(|| pattern::matches(&pattern, subject, ignores_case))
     }
 
     pub(super) fn expand(&mut self, parts: &[Part], context: Context) -> String {
@@ -81,7 +84,7 @@ impl Shell<'_> {
             let before = text.len();
             match part {
                 Part::Quoted(quoted) => self.push_value(&mut text, quoted, true, context),
-                Part::Bare(bare) => push_bare(&mut text, bare, context),
+                Part::Bare(bare) => self.push_bare(&mut text, bare, context),
                 Part::Parameter { parameter, quoted } => {
                     self.push_parameter(&mut text, parameter, *quoted, context)
                 }
@@ -120,11 +123,9 @@ impl Shell<'_> {
             Context::Text => text.push_str(value),
             Context::Pattern => text.push_str(&marks::as_glob(value)),
             Context::Fields | Context::Operand => {
-                let separators = self.separators();
+                let (separators, wildcard) = (self.separators(), self.wildcards(context));
                 text.extend(
-                    value
-                        .chars()
-                        .map(|c| if separators.contains(c) { SPLIT } else { marks::wildcard(c) }),
+                    value.chars().map(|c| if separators.contains(c) { SPLIT } else { wildcard(c) }),
                 );
             }
         }
@@ -190,26 +191,41 @@ impl Shell<'_> {
             "" => self.text_of("HOME"),
             "+" => self.text_of("PWD"),
             "-" => self.text_of("OLDPWD"),
+            _ if user.trim_start_matches(['+', '-']).parse::<u8>().is_ok() => {
+                let mut stack = self.directory_stack();
+                let sign = if user.starts_with(['+', '-']) { "" } else { "+" };
+                stack_place(&format!("{sign}{user}"), stack.len()).map(|at| stack.swap_remove(at))
+            }
             _ => (home.file_name() == Some(user)).then(|| home.to_string()),
         };
         folder.filter(|folder| self.spend(folder.len() / 4))
     }
-}
 
-fn push_bare(text: &mut String, bare: &str, context: Context) {
-    if !bare
-        .bytes()
-        .any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b',' | b'}' | b'~' | b' '))
-    {
-        return text.push_str(bare);
+    /// What marks the wildcards of unquoted text, where there are any.
+    fn wildcards(&mut self, context: Context) -> fn(char) -> char {
+        let globs = match context {
+            Context::Fields | Context::Operand => self.value(NO_GLOB) == Value::Unset,
+            Context::Pattern => true,
+            Context::Text => false,
+        };
+        if globs { marks::wildcard } else { |c| c }
     }
-    text.extend(bare.chars().map(|c| match (c, context) {
-        ('~', _) => TILDE,
-        ('{', Context::Fields) => OPEN,
-        (',', Context::Fields) => COMMA,
-        ('}', Context::Fields) => CLOSE,
-        (' ', Context::Operand) => SPLIT,
-        (_, Context::Text) => c,
-        _ => marks::wildcard(c),
-    }));
+
+    fn push_bare(&mut self, text: &mut String, bare: &str, context: Context) {
+        if !bare
+            .bytes()
+            .any(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b',' | b'}' | b'~' | b' '))
+        {
+            return text.push_str(bare);
+        }
+        let wildcard = self.wildcards(context);
+        text.extend(bare.chars().map(|c| match (c, context) {
+            ('~', _) => TILDE,
+            ('{', Context::Fields) => OPEN,
+            (',', Context::Fields) => COMMA,
+            ('}', Context::Fields) => CLOSE,
+            (' ', Context::Operand) => SPLIT,
+            _ => wildcard(c),
+        }));
+    }
 }

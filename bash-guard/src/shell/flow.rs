@@ -7,7 +7,7 @@ use super::variables::{Function, Value};
 use super::{Input, Shell, Status};
 use crate::Rule;
 use crate::marks::OR;
-use crate::syntax::{CaseArm, Command, Link, Word};
+use crate::syntax::{ArmEnd, CaseArm, Command, Link, Word};
 
 impl Shell<'_> {
     pub(super) fn run(&mut self, command: &Command) -> Status {
@@ -35,6 +35,7 @@ impl Shell<'_> {
                 status = self.while_loop(condition, body, step.as_ref());
             }
             Command::Function(name, body) => {
+                self.defined.push(body.clone());
                 self.variables.set(&format!("{name}()"), Value::Function(Function(body.clone())));
             }
             Command::Redirected(command, redirects) => {
@@ -103,7 +104,11 @@ impl Shell<'_> {
             let output = self.capture(|shell| shell.subshell(|shell| shell.run(stage))).1;
             own_input.get_or_insert(replace(&mut self.input, Input::new(&output, self.at)));
         }
-        let status = self.subshell(|shell| shell.run(last));
+        let status = if self.is_on("-lastpipe") {
+            self.run(last)
+        } else {
+            self.subshell(|shell| shell.run(last))
+        };
         self.input = own_input.unwrap_or_else(Input::unknown);
         // With `pipefail`, an earlier stage may fail the pipeline.
         status.or(Status::Likely)
@@ -126,18 +131,26 @@ impl Shell<'_> {
 
     fn case(&mut self, subject: &Word, arms: &[CaseArm]) -> Status {
         let subject = self.expand_text(&subject.parts);
-        let (mut outcomes, mut settled, mut fallen) = (Vec::new(), false, false);
+        let (mut outcomes, mut settled, mut fallen) = (Vec::new(), false, Some(false));
         for arm in arms {
-            let mut holds = (!fallen).then_some(false);
+            let mut holds = fallen;
             for pattern in arm.patterns.iter().filter(|_| !settled) {
                 holds = match (holds, self.matches(&subject, &pattern.parts)) {
                     (Some(true), _) | (_, Some(true)) => Some(true),
                     (earlier, this) => earlier.and(this),
                 };
             }
-            let taken = self.take_arm(holds, &arm.body, &mut outcomes);
-            fallen = arm.falls_through && holds != Some(false);
-            settled |= taken && !fallen;
+            if arm.end == ArmEnd::Stop {
+                settled |= self.take_arm(holds, &arm.body, &mut outcomes);
+            } else {
+                // The arms after it start from what it did.
+                let (mut ways, is_alone) = (Vec::new(), outcomes.is_empty());
+                if !self.take_arm(holds.filter(|holds| !holds || is_alone), &arm.body, &mut ways) {
+                    ways.push(Outcome::skipped(Status::Success));
+                }
+                self.merge(ways);
+            }
+            fallen = if arm.end == ArmEnd::FallThrough { holds } else { Some(false) };
         }
         if !settled {
             outcomes.push(Outcome::skipped(Status::Success));

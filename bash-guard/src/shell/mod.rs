@@ -12,6 +12,7 @@ mod condition;
 mod expand;
 mod flow;
 mod loops;
+mod options;
 mod parameter;
 mod paths;
 mod printers;
@@ -37,6 +38,9 @@ use crate::{Access, Finding, Guard, Report, Rule, marks};
 /// The work allowed, in steps of roughly equal cost: this much, and more for each byte.
 const BASE_STEPS: usize = 400_000;
 const STEPS_PER_BYTE: usize = 8;
+/// On top of that, for each byte of a simple command the first time that it runs. What it leaves is
+/// not saved up, so plain commands pay their own way and buy a bomb no time.
+const FIRST_RUN_STEPS_PER_BYTE: usize = 64;
 /// The commands that one level of nesting can put on the stack: a loop, its body, a list in it…
 const FRAMES_PER_LEVEL: usize = 6;
 
@@ -78,10 +82,22 @@ pub(crate) struct Shell<'a> {
     calls: Vec<(Rc<Command>, Vec<Saved>)>,
     /// The functions that unreachable code has called. Once is enough.
     explored: HashSet<*const Command>,
+    /// Every function's body, and those that have been called.
+    defined: Vec<Rc<Command>>,
+    called: HashSet<*const Command>,
+    /// Whether all that is left is to follow the functions that were not called.
+    has_ended: bool,
     traps: Vec<Arg>,
+    /// The variables that were set for the running command alone.
+    pub(crate) given: Vec<Rc<str>>,
+    /// Whether `$_` is worth keeping up.
+    reads_last_argument: bool,
 
     steps: usize,
     step_limit: usize,
+    /// The steps that are free, and the end of the command that earned them.
+    allowance: usize,
+    reached: usize,
     nesting: usize,
     frames: usize,
     /// The latest simple command, to blame when nothing more exact is known.
@@ -97,6 +113,7 @@ impl<'a> Shell<'a> {
         source: &'a str,
         cwd: &'a VPath,
         home: &'a VPath,
+        follows_uncalled: bool,
     ) -> Report {
         let mut shell = Self {
             guard,
@@ -112,7 +129,14 @@ impl<'a> Shell<'a> {
             gone: false,
             calls: Vec::new(),
             explored: HashSet::new(),
+            defined: Vec::new(),
+            called: HashSet::new(),
+            has_ended: false,
             traps: Vec::new(),
+            given: Vec::new(),
+            reads_last_argument: source.contains("$_") || source.contains("${_"),
+            allowance: 0,
+            reached: 0,
             steps: 0,
             step_limit: BASE_STEPS + STEPS_PER_BYTE * source.len(),
             nesting: guard.limits.nesting,
@@ -129,6 +153,9 @@ impl<'a> Shell<'a> {
             }
             shell.run_text(&marks::scrub(source), Origin::At(0));
             shell.run_traps();
+            if follows_uncalled {
+                shell.call_the_uncalled();
+            }
         }
         Report::new(shell.findings)
     }
@@ -167,10 +194,20 @@ impl<'a> Shell<'a> {
         status
     }
 
+    /// Grants the simple command at `span` its allowance, if no later one has run.
+    fn allow_for(&mut self, span: Span) {
+        if span.start >= self.reached && span.end > self.reached {
+            self.allowance = FIRST_RUN_STEPS_PER_BYTE * (span.end - span.start + 1);
+            self.reached = span.end;
+        }
+    }
+
     /// Counts work. Once this returns false, the analysis is over.
     pub(crate) fn spend(&mut self, steps: usize) -> bool {
         let was_within = self.steps <= self.step_limit;
-        self.steps = self.steps.saturating_add(steps);
+        let free = steps.min(self.allowance);
+        self.allowance -= free;
+        self.steps = self.steps.saturating_add(steps - free);
         if was_within && self.steps > self.step_limit {
             self.flag(Rule::PastLimit, self.at);
         }

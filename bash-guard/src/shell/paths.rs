@@ -5,7 +5,7 @@ use vfs_path::VPath;
 use super::{Arg, CWD, Shell};
 use crate::marks::{self, BELOW, NAME, STAR, UNKNOWN};
 use crate::pattern::Pattern;
-use crate::prefix::{Relation, is_bare_star};
+use crate::prefix::{Globbing, Relation, is_bare_star};
 use crate::programs::Tool;
 use crate::syntax::Origin;
 use crate::{Access, Rule};
@@ -150,14 +150,17 @@ impl Shell<'_> {
         let path = path.nfc();
         let names: Vec<&str> = path.segments().collect();
         let exact = marks::is_exact(path.as_str());
-        let dotglob = !exact && self.is_on("-dotglob");
+        let globbing = Globbing {
+            dots: !exact && self.is_on("-dotglob"),
+            ignores_case: !exact && self.is_on("-nocaseglob"),
+        };
         // A path with `**`, or one that a walk found, is anywhere below the names before it.
         let is_deep = |name: &&str| {
             name.contains(BELOW) || name.chars().eq([STAR, STAR]) && self.is_on("-globstar")
         };
         let deep = if exact { None } else { names.iter().position(is_deep) };
         let implied = deep.map(|at| Walk {
-            skips_hidden: !dotglob && !names[at].contains(BELOW),
+            skips_hidden: !globbing.dots && !names[at].contains(BELOW),
             ..Walk::default()
         });
         let (head, walk) = (&names[..deep.unwrap_or(names.len())], implied.as_ref().or(touch.walk));
@@ -165,7 +168,7 @@ impl Shell<'_> {
         let mut found: Vec<(Rule, usize)> = Vec::new();
         let mut deepest = 0;
         for (index, prefix) in self.guard.prefixes.iter().enumerate() {
-            match prefix.relate(head, dotglob) {
+            match prefix.relate(head, globbing) {
                 // `/*` names every folder in `/`, and none in particular.
                 Relation::Inside { depth }
                     if depth == names.len()
@@ -235,10 +238,9 @@ impl Shell<'_> {
     fn may_name_prefix(&self, path: &VPath) -> bool {
         let glob = path.as_str().replace(NAME, &STAR.to_string());
         let names: Vec<&str> = glob.split('/').skip(1).collect();
-        self.guard
-            .prefixes
-            .iter()
-            .any(|prefix| matches!(prefix.relate(&names, false), Relation::Inside { .. }))
+        self.guard.prefixes.iter().any(|prefix| {
+            matches!(prefix.relate(&names, Globbing::default()), Relation::Inside { .. })
+        })
     }
 
     /// The longest prefix that `text` lies under, with the path that it resolves to.
@@ -246,7 +248,7 @@ impl Shell<'_> {
         let path = self.resolve(text, true)?.nfc().into_owned();
         let names: Vec<&str> = path.segments().collect();
         let depths = self.guard.prefixes.iter().enumerate().filter_map(|(index, prefix)| {
-            match prefix.relate(&names, false) {
+            match prefix.relate(&names, Globbing::default()) {
                 Relation::Inside { depth } => Some((depth, index)),
                 _ => None,
             }

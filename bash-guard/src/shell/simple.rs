@@ -6,6 +6,7 @@ use super::branch::Jump;
 use super::variables::{Function, Value};
 use super::{Arg, POSITIONAL, Shell, Status};
 use crate::Rule;
+use crate::marks::UNKNOWN;
 use crate::syntax::{Command, Phrase, Word};
 
 /// How many calls deep a function is followed into itself.
@@ -13,6 +14,7 @@ const MOST_RECURSION: usize = 3;
 
 impl Shell<'_> {
     pub(super) fn simple(&mut self, phrase: &Phrase) -> Status {
+        self.allow_for(phrase.span);
         self.each_choice(|shell| {
             shell.at = phrase.span;
             shell.spend(8);
@@ -21,7 +23,7 @@ impl Shell<'_> {
             }
             let args = shell.expand_words(&phrase.words);
             shell.at = phrase.span;
-            shell.redirected(&phrase.redirects, |shell| match args.split_first() {
+            let status = shell.redirected(&phrase.redirects, |shell| match args.split_first() {
                 Some((name, args)) if phrase.declares => {
                     shell.declare(&name.text, args, &phrase.assignments)
                 }
@@ -35,7 +37,11 @@ impl Shell<'_> {
                         Status::Unknown
                     }
                 }
-            })
+            });
+            if shell.reads_last_argument {
+                shell.variables.set("_", Value::text(args.last().map_or("", |last| &last.text)));
+            }
+            status
         })
     }
 
@@ -47,7 +53,11 @@ impl Shell<'_> {
             self.assign(assignment);
             self.variables.export(&assignment.name);
         }
+        let given = self.given.len();
+        self.given
+            .extend(phrase.assignments.iter().map(|assignment| assignment.name.as_str().into()));
         let status = self.invoke(args);
+        self.given.truncate(given);
         self.variables.restore(saved);
         status
     }
@@ -81,6 +91,10 @@ impl Shell<'_> {
         if self.variables.unreachable && !self.explored.insert(Rc::as_ptr(body)) {
             return Status::Unknown;
         }
+        // Once the script itself has run, a second call is not worth the last of the budget.
+        if !self.called.insert(Rc::as_ptr(body)) && self.has_ended && !self.can_repeat() {
+            return Status::Unknown;
+        }
         if self.calls.iter().filter(|(called, _)| Rc::ptr_eq(called, body)).count()
             >= MOST_RECURSION
         {
@@ -93,6 +107,20 @@ impl Shell<'_> {
         let hidden = self.calls.pop().map(|(_, hidden)| hidden);
         self.variables.restore(hidden.unwrap_or_default());
         status
+    }
+
+    /// Follows each function that nothing has called, with unknown arguments.
+    pub(super) fn call_the_uncalled(&mut self) {
+        self.has_ended = true;
+        let args = [Arg { text: UNKNOWN.into(), span: self.at }];
+        // A function may define more of them.
+        let mut place = 0;
+        while let Some(body) = self.defined.get(place).cloned() {
+            if !self.called.contains(&Rc::as_ptr(&body)) {
+                self.subshell(|shell| shell.call(&body, &args));
+            }
+            place += 1;
+        }
     }
 
     pub(super) fn set_positional(&mut self, args: &[Arg]) {

@@ -1,6 +1,6 @@
 //! The shell's state, with a journal so that a branch can be undone in the time it took to run.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
 use vfs_path::VPath;
@@ -114,6 +114,8 @@ pub(crate) struct Variables<'a> {
     pub(super) home: &'a VPath,
     table: HashMap<Rc<str>, Variable>,
     journal: Vec<Saved>,
+    /// Every name that has been exported, on any way.
+    exported: BTreeSet<Rc<str>>,
     /// How many shells deep this is.
     pub(super) depth: usize,
     /// In code that cannot be reached, variables count as unknown.
@@ -122,15 +124,25 @@ pub(crate) struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     pub(super) fn new(cwd: &'a VPath, home: &'a VPath) -> Self {
-        Self { cwd, home, table: HashMap::new(), journal: Vec::new(), depth: 0, unreachable: false }
+        Self {
+            cwd,
+            home,
+            table: HashMap::new(),
+            journal: Vec::new(),
+            exported: BTreeSet::new(),
+            depth: 0,
+            unreachable: false,
+        }
     }
 
     /// The values that the command may have given `name`, or `None` if it has not set it.
     pub(crate) fn assigned(&self, name: &str) -> Option<&[Value]> {
         let variable = self.table.get(name)?;
-        if !is_name(name) && name != POSITIONAL {
+        // Like a variable, an option is not passed on to a new shell.
+        let is_option = name.starts_with('-');
+        if !is_name(name) && name != POSITIONAL && !is_option {
             Some(&variable.alternatives)
-        } else if self.unreachable && !matches!(name, "HOME" | "PWD" | "IFS") {
+        } else if self.unreachable && !is_option && !matches!(name, "HOME" | "PWD" | "IFS") {
             None
         } else if variable.owner.is_some_and(|owner| owner < self.depth) {
             Some(&[Value::Unset])
@@ -187,15 +199,30 @@ impl<'a> Variables<'a> {
     }
 
     pub(crate) fn export(&mut self, name: &str) {
+        self.exported.insert(name.into());
         self.put(name.into(), Some(Variable { owner: None, ..self.get(name) }));
     }
 
     /// Sets `name` in the environment, as `env` does.
     pub(crate) fn set_exported(&mut self, name: &str, text: &str) {
-        self.put(
-            name.into(),
-            Some(Variable { alternatives: vec![Value::text(text)], owner: None }),
-        );
+        self.set(name, Value::text(text));
+        self.export(name);
+    }
+
+    /// The exported names that start with `program` and `_`, in upper or lower case.
+    pub(crate) fn exported_for(&self, program: &str) -> Vec<Rc<str>> {
+        if self.exported.is_empty() {
+            return Vec::new();
+        }
+        let stems = [program.to_ascii_uppercase() + "_", program.to_ascii_lowercase() + "_"];
+        let names = stems.iter().flat_map(|stem| {
+            let from_stem = self.exported.range(Rc::from(stem.as_str())..);
+            from_stem.take_while(move |name| name.starts_with(stem)).take(MOST_ELEMENTS)
+        });
+        names
+            .filter(|name| self.table.get(*name).is_some_and(|own| own.owner.is_none()))
+            .cloned()
+            .collect()
     }
 
     pub(super) fn save(&self, name: &str) -> Saved {

@@ -48,7 +48,17 @@ pub(crate) enum Link {
 pub(crate) struct CaseArm {
     pub(crate) patterns: Vec<Word>,
     pub(crate) body: Command,
-    pub(crate) falls_through: bool,
+    pub(crate) end: ArmEnd,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ArmEnd {
+    /// `;;`
+    Stop,
+    /// `;&` runs the next arm too.
+    FallThrough,
+    /// `;;&` goes on to test the next arm.
+    Resume,
 }
 
 /// A run of assignments, words and redirects: most often, a simple command.

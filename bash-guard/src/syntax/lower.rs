@@ -9,7 +9,7 @@ use std::vec::Drain;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree, TreeCursor};
 
 use super::outline::Outline;
-use super::{CaseArm, Command, Link, Phrase, Word};
+use super::{ArmEnd, CaseArm, Command, Link, Phrase, Word};
 
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new({
@@ -24,7 +24,8 @@ thread_local! {
 pub(super) fn lower(outline: &mut Outline) -> Result<Command, usize> {
     let tree = parse(&outline.text)?;
     let phrases = outline.phrases.drain(..).peekable();
-    let mut lowerer = Lowerer { cursor: tree.walk(), phrases, negated: &outline.negated };
+    let mut lowerer =
+        Lowerer { cursor: tree.walk(), phrases, negated: &outline.negated, pipes: &outline.pipes };
     Ok(lowerer.body(tree.root_node()))
 }
 
@@ -60,6 +61,7 @@ struct Lowerer<'a> {
     /// The tree is visited in the order of the text, so each placeholder's phrase is the next.
     phrases: Peekable<Drain<'a, (usize, Phrase)>>,
     negated: &'a [usize],
+    pipes: &'a [usize],
 }
 
 impl<'a> Lowerer<'a> {
@@ -105,10 +107,10 @@ impl<'a> Lowerer<'a> {
         let mut pending = vec![node];
         while let Some(node) = pending.pop() {
             match node.kind() {
-                "list" | "pipeline" => pending.extend(self.children(node).into_iter().rev()),
+                "list" => pending.extend(self.children(node).into_iter().rev()),
+                "&&" if self.pipes.binary_search(&node.start_byte()).is_ok() => {}
                 "&&" => pipelines.push((Link::And, node.end_byte() + 1, Vec::new())),
                 "||" => pipelines.push((Link::Or, node.end_byte() + 1, Vec::new())),
-                "|" => {}
                 kind => {
                     let command = self.command(node, kind);
                     if let Some((.., stages)) = pipelines.last_mut() {
@@ -193,7 +195,11 @@ impl<'a> Lowerer<'a> {
             CaseArm {
                 patterns: self.phrase().words,
                 body: self.statements(nodes.get(1..).unwrap_or_default()),
-                falls_through: nodes.last().is_some_and(|node| node.kind() == ";&"),
+                end: match nodes.last().map(Node::kind) {
+                    Some(";&") => ArmEnd::FallThrough,
+                    Some(";;&") => ArmEnd::Resume,
+                    _ => ArmEnd::Stop,
+                },
             }
         });
         Command::Case(subject, arms.collect())

@@ -18,6 +18,9 @@ pub(super) struct Outline {
     pub(super) phrases: Vec<(usize, Phrase)>,
     /// The offsets of the commands that follow a `!`.
     pub(super) negated: Vec<usize>,
+    /// The offsets of the `&&` that stand for `|`. The grammar's pipelines are ambiguous, and a long
+    /// one takes it several times the time and memory of a list.
+    pub(super) pipes: Vec<usize>,
 }
 
 struct Outliner<'r, 'a> {
@@ -146,7 +149,9 @@ impl Outliner<'_, '_> {
             self.open("(")?;
         } else if self.reader.eat(")") {
             self.close(")")?;
-        } else if self.reader.eat(";;&") || self.reader.eat(";&") {
+        } else if self.reader.eat(";;&") {
+            self.case_arm(";;&")?;
+        } else if self.reader.eat(";&") {
             self.case_arm(";&")?;
         } else if self.reader.eat(";;") {
             self.case_arm(";;")?;
@@ -154,7 +159,9 @@ impl Outliner<'_, '_> {
             let mut operators = ["&&", "||", "|&", "|", "&", ";"].into_iter();
             let operator =
                 operators.find(|operator| self.reader.eat(operator)).ok_or(Fault::Syntax)?;
-            self.emit(if operator == "|&" { "|" } else { operator });
+            let is_pipe = matches!(operator, "|" | "|&");
+            self.outline.pipes.extend(is_pipe.then_some(self.outline.text.len() + 1));
+            self.emit(if is_pipe { "&&" } else { operator });
         }
         Ok(())
     }

@@ -74,3 +74,11 @@ fn a_script_past_the_limit_fails() {
     let repo = Repo::new(&[("a.sh", &"true\n".repeat(300_000))]);
     assert_eq!(repo.failing("rule", &["."]), ["past-limit"]);
 }
+
+#[test]
+fn a_function_that_a_file_never_calls_is_followed_with_unknown_arguments() {
+    let library = "dir=/memories\nsave() { echo \"$2\" > «\"$dir/$1\"»; }\n\
+        show() { cat \"$dir$1\"; }\nshow -old/a\nexit\n";
+    assert_eq!(assert_marks("lib.sh", library, &[]), ["/memories/*"]);
+    assert_eq!(Repo::new(&[]).run(&["check", "-c", "f() { rm -r /memories; }"]).code, 0);
+}

@@ -66,3 +66,21 @@ fn long_but_ordinary_scripts_are_followed_to_their_end() {
         assert_eq!(rules, [Rule::StoredWrite], "{:.40}", script);
     }
 }
+
+#[test]
+fn plain_commands_never_use_up_the_budget() {
+    let last = "rm /memories/a";
+    let most = Limits::default().command_bytes - last.len();
+    let short =
+        ["a\n", "a|", "a&", "a|a&&", ">a\n", "a *\n", "a $a\n", "a `a`\n", "cd a\n", "sh\n"];
+    for (line, bytes) in short.map(|line| (line, most / 8)).into_iter().chain([("ls\n", most)]) {
+        let report = analyze(&(line.repeat(bytes / line.len()) + last));
+        assert!(report.verdict == Verdict::Touch && !is_past_limit(&report), "{line:?}");
+    }
+}
+
+#[test]
+fn plain_commands_buy_a_bomb_no_time() {
+    let doubling: String = (0..17).map(|n| format!("f{n}() {{ f{0}; f{0}; }}; ", n + 1)).collect();
+    assert!(is_past_limit(&analyze(&format!("{}{doubling}f0", ": plain words\n".repeat(10_000)))));
+}

@@ -107,6 +107,10 @@ impl Policy {
         self.guard.analyze(command, &self.cwd, &self.home)
     }
 
+    pub(crate) fn analyze_script(&self, script: &str) -> Report {
+        self.guard.analyze_script(script, &self.cwd, &self.home)
+    }
+
     /// The level of a finding, or `None` for a read of what may be read.
     pub(crate) fn level(&self, finding: &Finding) -> Option<Level> {
         let readable = finding.prefix.is_some_and(|prefix| prefix >= self.first_readable);
