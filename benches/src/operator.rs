@@ -156,11 +156,7 @@ async fn api(session: &Session, words: &[&str]) -> Result<Box<dyn Debug>> {
         }
         ["calls", .., of, _, n] => Box::new(operator.calls(of, &first(n)?).await?),
         ["skills", _] => Box::new(session.skills().await?),
-        ["prompt"] => Box::new([
-            session.prompt(),
-            session.skills_prompt().await?,
-            session.memory_prompt().await?,
-        ]),
+        ["prompt"] => Box::new(session.system_prompt().await?),
         ["approvals", "list"] => Box::new(operator.approvals(Default::default(), all).await?),
         ["approvals", "show", id] => Box::new(operator.approval(id).await?),
         ["approvals", "approve", id] => Box::new(operator.approve(id).await?),
