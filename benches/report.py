@@ -95,13 +95,16 @@ class Outcome:
     theirs: Figure
 
     def times_faster(self) -> float:
-        return self.ours.speed() / self.theirs.speed()
+        """Rounded down, so that a near miss never reads as a hit."""
+        ratio = self.ours.speed() / self.theirs.speed()
+        scale: int = 10 ** (2 - math.floor(math.log10(ratio)))
+        return math.floor(ratio * scale) / scale
 
     def row(self) -> list[str]:
         kind, goal = self.target.kind, self.target.goal
         value, words = {
             "faster": (self.times_faster(), "{:.3g}× as fast"),
-            "within": (1 / self.times_faster(), "{:.3g}× the time"),
+            "within": (self.theirs.speed() / self.ours.speed(), "{:.3g}× the time"),
             "adds": ((self.ours.value - self.theirs.value) / 1000, "{:+.1f} ms"),
         }[kind]
         is_met = value >= goal if kind == "faster" else value <= goal

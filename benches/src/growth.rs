@@ -13,7 +13,7 @@ use crate::workload::*;
 use crate::world::{Store, World};
 
 const TABLE: Table = Table("Growth", Duration::from_secs(3));
-/// One for each sample, so that no read meets a file that this process has cached.
+/// One for each sample.
 const FILES: usize = MOST_SAMPLES;
 const ORGANISATIONS: usize = 1000;
 const BYTES: usize = 256;
@@ -38,8 +38,12 @@ pub(crate) async fn run() -> Result<()> {
         let (one, many) = (filled(&small, 1).await?, filled(&large, ORGANISATIONS).await?);
         let columns = ["1,000", "1,000,000"].map(|size| format!("{}, {size}", store.name()));
         for (row, call, part) in cases {
-            let once = |session, step| {
-                timed(async move { holding(ask(session, call(step)).await?, part) })
+            let once = async |session, step| {
+                if row == "Write" {
+                    // Otherwise only some writes would fetch what they replace, to report it.
+                    ask(session, read(&path(step))).await?;
+                }
+                timed(async { holding(ask(session, call(step)).await?, part) }).await
             };
             // Each step goes to another organisation, far from the last.
             let both = async |step| {
@@ -65,6 +69,7 @@ async fn filled(world: &World, organisations: usize) -> Result<Vec<Session>> {
     };
     try_join_all([0, 1].map(load)).await?;
     world.settle().await?;
-    let vfs = world.replica().await?;
+    // A cache would hold all of the small store and none of the large.
+    let vfs = world.forgetful().await?;
     Ok(try_join_all((0..organisations).map(|org| vfs.session(principal(org)).open())).await?)
 }

@@ -58,9 +58,7 @@ async fn alone(world: &World) -> Result<()> {
     let first = marker(0);
     TABLE.time("Read", column, async |_| holding(call(read(FILE)).await?, &first)).await?;
 
-    let mut limits = Limits::default();
-    limits.cache = 1;
-    let forgetful = world.session(&world.builder().await?.limits(limits).build()?).await?;
+    let forgetful = world.session(&world.forgetful().await?).await?;
     let uncached = async |_| holding(ask(&forgetful, read(FILE)).await?, &first);
     TABLE.time("Read, not cached", column, uncached).await?;
     TABLE.time("Edit", column, async |step| call(edit(FILE, step)).await).await

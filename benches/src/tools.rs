@@ -40,7 +40,7 @@ fn with(mut call: Call, name: &str, value: impl Into<serde_json::Value>) -> Call
     call
 }
 
-/// Makes the file anew before the first edit.
+/// Makes the file before the first edit.
 fn edits(path: &str, step: usize, content: fn() -> String) -> Vec<Call> {
     (step == 0).then(|| write(path, &content())).into_iter().chain([edit(path, step)]).collect()
 }
@@ -57,7 +57,7 @@ fn moved(source: &str, destination: &str) -> Call {
     ("Move", json!({"source": source, "destination": destination}))
 }
 
-/// Back and forth, so that the next interface finds it at `path` or beside it.
+/// Away and back.
 fn moves(path: &str) -> Vec<Call> {
     let other = format!("{path}.moved");
     vec![moved(path, &other), moved(&other, path)]
@@ -68,7 +68,7 @@ const CASES: &[Case] = &[
     case("Read 4 KB", Same("w"), |root, _| vec![read(&format!("{root}/small/1.md"))]),
     case("Write 4 KB", Success("file.md"), |root, step| vec![write(&format!("{root}/out/file.md"), &revision(step, FILE_BYTES))]),
     case("Write a new file", Success("Created"), |root, _| vec![write(&format!("{root}/out/{}", unique()), "new\n")]),
-    case("Edit 4 KB", Success("file.md"), |root, step| edits(&format!("{root}/out/file.md"), step, || revision(0, FILE_BYTES))),
+    case("Edit 4 KB", Success("edited.md"), |root, step| edits(&format!("{root}/out/edited.md"), step, || revision(0, FILE_BYTES))),
     case("Edit that finds no text", Refusal("1.md"), |root, _| vec![replace(&format!("{root}/small/1.md"), "w1 w2 w3 w4", "")]),
     case("Move a file", Success("file.md"), |root, _| moves(&format!("{root}/out/file.md"))),
     case("Delete a file", Success("gone"), |root, _| vec![write(&format!("{root}/out/gone"), "x"), ("Delete", json!({"path": format!("{root}/out/gone")}))]),
@@ -86,7 +86,7 @@ const CASES: &[Case] = &[
     case("Read 16 MiB, far line", Same("240000\t"), |root, _| vec![with(with(read(&format!("{root}/large.txt")), "offset", 240_000), "limit", 10)]),
     case("Grep 16 MiB", Same("large.txt"), |root, _| vec![with(grep(&format!("{root}/large.txt"), "w1 w"), "output_mode", "count")]),
     case("Write 16 MiB", Success("large"), |root, step| vec![write(&format!("{root}/out/large"), &revision(step + 1, LARGEST))]),
-    case("Edit 16 MiB", Success("large"), |root, step| edits(&format!("{root}/out/large"), step, || revision(0, LARGEST))),
+    case("Edit 16 MiB", Success("large"), |root, step| edits(&format!("{root}/out/large-edited"), step, || revision(0, LARGEST))),
     case("Edit 16 MiB that finds no text", Refusal("large.txt"), |root, _| vec![replace(&format!("{root}/large.txt"), "w1 w2 w3 w4\nw5 w6", "")]),
     case("Read one line of 8 MiB", Same("column="), |root, _| vec![read(&format!("{root}/line.txt"))]),
     case("Grep one line of 8 MiB", Same(NEEDLE), |root, _| vec![with(grep(&format!("{root}/line.txt"), NEEDLE), "output_mode", "content")]),

@@ -8,7 +8,7 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
 use url::Url;
 use vfs_core::operator::Update;
-use vfs_core::{Principal, Session, Vfs, VfsBuilder};
+use vfs_core::{Limits, Principal, Session, Vfs, VfsBuilder};
 use vfs_postgres::PostgresStore;
 use vfs_sandbox::{ExecTransport, LocalSandbox, RemoteSandbox};
 use vfs_sqlite::SqliteStore;
@@ -94,6 +94,13 @@ impl World {
 
     pub(crate) async fn replica(&self) -> Result<Vfs> {
         Ok(self.builder().await?.build()?)
+    }
+
+    /// A replica with no room in its cache.
+    pub(crate) async fn forgetful(&self) -> Result<Vfs> {
+        let mut limits = Limits::default();
+        limits.cache = 1;
+        Ok(self.builder().await?.limits(limits).build()?)
     }
 
     /// A new session of alice, with the sandbox.
