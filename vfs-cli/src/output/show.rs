@@ -6,7 +6,7 @@ use vfs_core::operator::{
     Audited, Changed, Diff, Effect, Exported, FileVersion, Imported, Kind, Listed, Reached, Review,
     Skipped, Undone, Watched,
 };
-use vfs_core::store::{Blob, Purged};
+use vfs_core::store::{Blob, Purged, Verdict};
 
 use super::{Show, Text, count, word};
 use crate::time::local;
@@ -152,7 +152,10 @@ impl Show for Audited {
         let state = word(self.state);
         text.line(format!("{time}  {state:<8} {tool}  by {user} in session {session}, call {id}"));
         if let Some(rule) = &self.rule {
-            text.line(format!("{INDENT}{}: {rule}", word(self.verdict)));
+            // An allowed call has a reason only if something else refused it.
+            let label =
+                if self.verdict == Verdict::Allow { "error".into() } else { word(self.verdict) };
+            text.line(format!("{INDENT}{label}: {rule}"));
         }
         if let Some(request) = &self.approval {
             let approver = self.approver.as_ref().map(|user| format!(", approved by {user}"));
