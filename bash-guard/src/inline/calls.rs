@@ -54,9 +54,9 @@ impl Reader<'_, '_, '_> {
         match call {
             Call::Uses(effect, second) => {
                 self.apply(effect, &first, start);
-                second.into_iter().for_each(|effect| {
-                    self.apply(effect, args.get(1).map_or(&[], Vec::as_slice), start)
-                });
+                // With no second argument, the first is a list that was spread: `copy(*paths)`.
+                let other = args.get(1).unwrap_or(&first);
+                second.into_iter().for_each(|effect| self.apply(effect, other, start));
                 if matches!(name, "iterdir" | "rglob" | "walk" | "scandir") {
                     return self.combine(&first, &[NAME.into()], "/");
                 }

@@ -110,7 +110,8 @@ impl Shell<'_> {
             None => name.with(self.text_of("HOME").unwrap_or_default()),
         };
         let mut places = vec![folder.clone()];
-        if self.variables.assigned("CDPATH").is_some() && !folder.text.starts_with(['/', '.']) {
+        let is_searched = !matches!(folder.text.split('/').next(), Some("" | "." | ".."));
+        if is_searched && self.variables.assigned("CDPATH").is_some() {
             let bases = self.text_of("CDPATH").unwrap_or_default();
             let bases = bases.split(':').filter(|base| !base.is_empty()).take(8);
             places.extend(bases.map(|base| folder.with(format!("{base}/{}", folder.text))));

@@ -11,6 +11,9 @@ struct Case {
     command: String,
     expect: String,
     access: Option<String>,
+    /// The analyzer is known to get it wrong. The test fails once it no longer does.
+    #[serde(default)]
+    missed: bool,
 }
 
 #[test]
@@ -39,7 +42,7 @@ fn every_command_gets_its_label() {
             }
             for (label, right) in checks {
                 wrong.extend(
-                    (!right)
+                    (right == case.missed)
                         .then(|| format!("{label}, got {:?}: {:?}", report.verdict, case.command)),
                 );
                 let score = scores.entry(label).or_default();
