@@ -69,6 +69,7 @@ impl Supervisor {
         command.arg(&bash).args(["-c", ". /shell/supervisor", "supervisor"]);
         command.arg(&bash).args(["-c", &await_script, "bash", &format!("{JOB}/script")]);
 
+        reset_signals(&mut command);
         let mut bubblewrap = command
             .env_clear()
             .current_dir("/")
@@ -122,6 +123,20 @@ impl Supervisor {
     /// Kills it, and with it every process of the sandbox.
     pub(super) fn kill(&self) {
         let _ = rustix::process::pidfd_send_signal(&self.process, Signal::KILL);
+    }
+}
+
+/// A harness started with `&` or `nohup` ignores some signals, and no shell below it can undo that.
+#[allow(unsafe_code)]
+fn reset_signals(command: &mut Command) {
+    // SAFETY: between fork and exec the closure calls only `signal`, which is async-signal-safe.
+    unsafe {
+        command.pre_exec(|| {
+            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            Ok(())
+        });
     }
 }
 

@@ -99,7 +99,9 @@ fn everything_holds_for_an_ordinary_user() {
         .arg(&program)
         .status();
     assert!(copy.unwrap().success());
-    let mut tests = std::process::Command::new(&program);
+    // Started as `&` would start a harness, with SIGINT ignored.
+    let mut tests = std::process::Command::new("sh");
+    tests.args(["-c", r#"trap '' INT; exec "$@""#, "sh"]).arg(&program);
     for path in [folder.path(), &program] {
         std::fs::set_permissions(path, PermissionsExt::from_mode(0o755)).unwrap();
     }

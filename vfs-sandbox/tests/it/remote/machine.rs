@@ -82,7 +82,7 @@ impl Machine {
             return options.chain(target).chain(["agent@127.0.0.1".to_owned()]).collect();
         }
         let enter = r#"read -r pid <"$0" && exec env -i PATH=/usr/bin:/bin \
-            nsenter -t "$pid" -U -m -p --preserve-credentials "$@""#;
+            env --default-signal nsenter -t "$pid" -U -m -p --preserve-credentials "$@""#;
         ["sh", "-c", enter, &own("pid")].map(str::to_owned).into()
     }
 
