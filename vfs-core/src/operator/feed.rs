@@ -114,7 +114,10 @@ impl Watch {
                 }
                 Ok((changes, _)) => self.fetched = changes.into(),
                 Err(error) if is_outage(&error) => {
-                    tracing::warn!(%error, "the change feed is waiting for the store");
+                    tracing::warn!(
+                        error = super::explain(&error),
+                        "the change feed is waiting for the store"
+                    );
                     tokio::time::sleep(pause).await;
                     pause = POLL.min(pause * 2);
                 }

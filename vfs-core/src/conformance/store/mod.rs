@@ -18,7 +18,7 @@ pub use bench::Bench;
 /// Its argument is a future, evaluated for each test, of a store and of whatever must outlive the
 /// test, such as a temporary folder.
 ///
-/// ```ignore
+/// ```text
 /// vfs_core::store_conformance!(async { (MyStore::connect().await, ()) });
 /// ```
 #[macro_export]
