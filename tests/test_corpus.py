@@ -108,16 +108,21 @@ def is_write(case):
 
 def difference(command, result, scene, plain):
     """How the result differs from that without mounts, beyond what differs from run to run."""
-    before = plain.run(command)
-    if result == before:
-        return None
-    # It may print the time or a random name, and then no two runs a second apart agree.
-    result = scene.run(command)
-    time.sleep(1.1)
-    after = plain.run(command)
-    if result == before or (before != after and result["is_error"] == before["is_error"]):
-        return None
-    return f"gave {result}, and without mounts {before}"
+
+    def lines(result):  # In no order, because programs such as rg work in parallel.
+        return result["is_error"], tuple(sorted(result["content"].splitlines()))
+
+    given, expected = {lines(result)}, {lines(plain.run(command))}
+    for _ in range(5):
+        if given & expected:
+            return None
+        # It may print the time or a random name, and then no two runs a second apart agree.
+        if len(expected) > 1 and {failed for failed, _ in given | expected} == {result["is_error"]}:
+            return None
+        time.sleep(1.1)
+        given.add(lines(scene.run(command)))
+        expected.add(lines(plain.run(command)))
+    return f"gave {given}, and without mounts {expected}"
 
 
 def fault(case, scene, plain):
